@@ -1,0 +1,81 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	confirmReplace   = "replace"
+	confirmDowngrade = "downgrade"
+	confirmAutoMode  = "disable-auto-mode"
+	confirmAPIOnly   = "api-only-auth"
+)
+
+var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly}
+
+var confirmation = kind{read: func(raw any) (string, error) {
+	// In YAML, `- replace: prod` is a map.
+	if m, ok := raw.(object); ok && len(m) == 1 {
+		for action, subject := range m {
+			raw = fmt.Sprintf("%s:%v", action, subject)
+		}
+	}
+	s, err := text.read(raw)
+	if s == "" {
+		return "", err
+	}
+	given, subject, _ := strings.Cut(s, ":")
+	subject = strings.TrimSpace(subject)
+	action, ok := match(strings.TrimSpace(given), confirmations)
+	if !ok || subject == "" {
+		return s, fmt.Errorf("%q is no confirmation: did you mean %s:<current name or version>?", s, nearest(given, confirmations))
+	}
+	if action == confirmDowngrade {
+		subject, err = version.read(subject)
+	}
+	return action + ":" + subject, err
+}}
+
+func (p Props) confirms(action, subject string) bool {
+	return slices.Contains(p.Values.list(pConfirm), action+":"+subject)
+}
+
+// Replaces lists the clusters whose replacement p confirms.
+func (p Props) Replaces() (names []string) {
+	for _, c := range p.Values.list(pConfirm) {
+		if name, ok := strings.CutPrefix(c, confirmReplace+":"); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// confirmed reports whether a harmful change may go ahead, and records that the plan has one.
+func (p *planner) confirmed(action, subject string) bool {
+	if p.Direction == Rollback {
+		return true // the update history guards a rollback instead
+	}
+	p.needed = append(p.needed, action+":"+subject)
+	if p.New.unknown[pConfirm] {
+		p.note(NotChecked, pConfirm, "whether it holds %s:%s", action, subject)
+		return true
+	}
+	// If this is really a rollback, a line left in the old template must not allow these two.
+	distrusted := p.Direction == Unsure && (action == confirmReplace || action == confirmDowngrade)
+	return p.New.confirms(action, subject) && !distrusted
+}
+
+func (p *planner) settleConfirmations() {
+	if p.Direction == Rollback || p.New.unknown[pConfirm] {
+		return
+	}
+	declared := p.New.Values.list(pConfirm)
+	if len(without(p.needed, declared)) > 0 {
+		p.plan.Confirm = fmt.Sprintf(`Confirm: ["%s"]`, strings.Join(p.needed, `", "`))
+	}
+	for _, unused := range without(declared, p.needed) {
+		p.note(Note, pConfirm, "%s allows nothing in this deployment: remove it", unused)
+	}
+}

@@ -1,0 +1,66 @@
+package diff
+
+import "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+// Direction says which way the stack is moving.
+type Direction string
+
+// Unsure counts as Forward, but ignores the confirmations that a rollback could trip.
+const (
+	Forward  Direction = "forward"
+	Rollback Direction = "rollback"
+	Unsure   Direction = "unsure"
+)
+
+// Input is all that a decision rests on.
+type Input struct {
+	Name      string // the physical id; empty on Create
+	Old, New  Props
+	Live      *Live // nil on Create, or when the resource is gone
+	Direction Direction
+	Facts     Facts
+}
+
+// Lookup names a fact that a check needs from AWS.
+type Lookup string
+
+// The lookups.
+const (
+	Subnets        Lookup = "subnets"
+	SecurityGroups Lookup = "security groups"
+	Versions       Lookup = "versions"
+	Nodegroups     Lookup = "node groups"
+	IngressRules   Lookup = "ingress rules" // fills Live.Ingress
+	Namesake       Lookup = "name"
+)
+
+// Facts holds the answers to lookups.
+type Facts struct {
+	// Tried has an entry for each lookup made: empty if it worked, else why it did not.
+	Tried map[Lookup]string
+
+	Subnets    map[string]Subnet
+	Groups     map[string]string // security group id to VPC id
+	Versions   map[string]types.ClusterVersionInformation
+	Nodegroups []string
+	Namesake   *Live // what already has the declared name
+
+	// Applied counts, by type, the updates that succeeded or still run since the
+	// stack's update began. Only a rollback reads it.
+	Applied map[Type]int
+}
+
+// Subnet is where a subnet lies. An empty field is unknown.
+type Subnet struct{ VPC, Zone string }
+
+// SubnetIDs lists the subnets that the Subnets lookup is about.
+func (in Input) SubnetIDs() []string {
+	ids := in.New.Values.list(pSubnets)
+	if in.Live != nil {
+		ids = append(ids, in.Live.Values.list(pSubnets)...)
+	}
+	return sortedSet(ids)
+}
+
+// GroupIDs lists the groups that the SecurityGroups lookup is about.
+func (in Input) GroupIDs() []string { return in.New.Values.list(pGroups) }

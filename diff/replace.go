@@ -1,0 +1,120 @@
+package diff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+)
+
+// DescribeCluster does not return these, so only the properties can be compared.
+func writeOnly(path string) bool { return path == pCreatorAdmin || path == pAddons }
+
+// EKS picks one of these when no service range is given.
+var defaultServiceCidrs = []string{"10.100.0.0/16", "172.20.0.0/16"}
+
+// replacementCauses lists the changes that only a new cluster can have.
+func (p *planner) replacementCauses() (causes []Change) {
+	if p.Live == nil {
+		return []Change{{Path: pName, Before: p.Name + " (gone)", After: cmp.Or(p.New.Name(), "a generated name")}}
+	}
+	for _, f := range createOnly {
+		c := Change{f.path, p.live[f.path], cmp.Or(p.New.Values[f.path], f.def)}
+		if writeOnly(f.path) {
+			c.Before = cmp.Or(p.Old.Values[f.path], f.def)
+		}
+		switch {
+		case !p.changed(p.Old, f.path), c.Before == c.After:
+		case f.path == pName && c.After == "":
+		case f.path == pServiceCidr && c.After == "" && slices.Contains(defaultServiceCidrs, c.Before):
+		case writeOnly(f.path) && p.Old.broken(f.path):
+		case (p.unknown(f.path) || writeOnly(f.path) && p.Old.unknown[f.path]) && !plainlyDiffers(c):
+			p.unsure = true
+			p.note(NotChecked, f.path, "whether %s differs from %s, which would need a new cluster", Shown(c.After), Shown(c.Before))
+		default:
+			causes = append(causes, c)
+		}
+	}
+	if vpc := p.otherVPC(); vpc != "" {
+		causes = append(causes, Change{pSubnets, "in " + p.Live.VPC, "in " + vpc})
+	}
+	return causes
+}
+
+var placeholder = regexp.MustCompile(`\$\{[^}]*}`)
+
+// plainlyDiffers reports whether two texts have the same unknown parts, and so differ in a known one.
+func plainlyDiffers(c Change) bool {
+	return slices.Equal(placeholder.FindAllString(c.Before, -1), placeholder.FindAllString(c.After, -1))
+}
+
+// otherVPC is the VPC of the new subnets, if EC2 places them all in one that is not the cluster's.
+func (p *planner) otherVPC() string {
+	if p.want[pSubnets] == p.live[pSubnets] || p.unknown(pSubnets) || !p.haveSubnets() {
+		return ""
+	}
+	vpcs, complete := p.places(p.want, func(s Subnet) string { return s.VPC })
+	if !complete || len(vpcs) != 1 || p.Live.VPC == "" || vpcs[0] == p.Live.VPC {
+		return ""
+	}
+	return vpcs[0]
+}
+
+func (p *planner) replace() {
+	if !p.confirmed(confirmReplace, p.Name) {
+		for _, c := range p.plan.Causes {
+			if p.Live == nil {
+				p.refuse(NeedsConfirm, c.Path, "cluster %s no longer exists, so this would make a new, empty one", p.Name)
+			} else {
+				p.refuse(NeedsConfirm, c.Path, "going from %s to %s needs a new, empty cluster, and %s would be deleted with all that runs on it",
+					Shown(c.Before), Shown(c.After), p.Name)
+			}
+		}
+	}
+	if p.Live != nil && p.New.Name() == p.Name {
+		p.refuse(NameTaken, pName, "a replacement cannot have the name of the cluster that it replaces: change or remove the name as well")
+	}
+	if p.Live != nil && p.live.on(pProtection) {
+		p.note(Warning, pProtection, "%s is protected, so it will be left running after its replacement", p.Name)
+	}
+	p.create(Replace)
+	if p.Live != nil {
+		p.plan.Steps = append(p.plan.Steps, Step{Type: DeleteCluster, Hop: p.Name})
+	}
+}
+
+// create plans a new cluster, as a change from empty properties.
+func (p *planner) create(verdict Verdict) {
+	p.creating, p.plan.Verdict = true, verdict
+	p.aim(Props{}, newLive(p.New.schema, Values{}))
+	for _, f := range createOnly {
+		p.want[f.path] = cmp.Or(p.New.Values[f.path], f.def)
+	}
+	p.require(pRole, pSubnets)
+	p.checkAll()
+	switch name := p.New.Name(); {
+	case name == "" || name == p.Name || p.unknown(pName):
+	case p.have(Namesake, pName, "whether the name is free") && p.Facts.Namesake != nil:
+		p.refuse(NameTaken, pName, "a cluster named %s exists already and this request did not make it: choose another name, or delete that cluster", name)
+	}
+	if p.want[pFamily] == "ipv6" && p.want[pServiceCidr] != "" {
+		p.refuse(Illegal, pServiceCidr, "an ipv6 cluster takes no IPv4 service range: remove it")
+	}
+	p.queue()
+	made := Assume(p.New, "")
+	made.Ingress = nil
+	p.plan.Steps = append([]Step{p.New.Creation()}, p.plan.Goal.Steps(made)...)
+}
+
+// require refuses a new resource that lacks a leaf, or has one that cannot be read.
+func (p *planner) require(paths ...string) {
+	for _, f := range p.New.faults {
+		if f.Code == Invalid {
+			p.refuse(f.Code, f.Path, "%s", f.Message)
+		}
+	}
+	for _, path := range paths {
+		if p.New.Values[path] == "" && !p.New.broken(path) {
+			p.refuse(Invalid, path, "is required")
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package diff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// rollBack plans the undo. Whatever would refuse a forward request is kept instead.
+func (p *planner) rollBack() {
+	if p.Live == nil {
+		p.note(Warning, "", "cluster %s is gone, so there is nothing to undo", p.Name)
+		return
+	}
+	p.aim(p.Old, p.Live)
+	for _, c := range p.replacementCauses() {
+		if !writeOnly(c.Path) {
+			p.note(Kept, c.Path, "stays %s: a rollback never replaces a cluster", Shown(c.Before))
+		}
+	}
+	p.keepOneWay()
+	keepIngress := p.keepHarmful()
+	for p.keepRefused() {
+	}
+	p.queue()
+
+	goal := &p.plan.Goal
+	if keepIngress {
+		goal.Order = slices.DeleteFunc(goal.Order, func(t Type) bool { return t == RevokeIngress })
+	}
+	for _, t := range goal.Order {
+		// An even count is an update and its undo, as after continue-update-rollback.
+		if p.Facts.Applied[t]%2 == 1 {
+			goal.Force = append(goal.Force, t)
+		}
+	}
+}
+
+// keep takes a rule out of the goal.
+func (p *planner) keep(r *rule) {
+	goal := &p.plan.Goal
+	for _, f := range r.fields {
+		delete(goal.Set, f.path)
+		p.want[f.path] = p.live[f.path]
+	}
+	switch r.typ {
+	case Tag:
+		maps.DeleteFunc(goal.Set, func(path, _ string) bool { return under(path, pTags) })
+	case AddIngress:
+		delete(goal.Set, pIngress)
+	}
+}
+
+func (p *planner) keepOneWay() {
+	for _, r := range rules {
+		if !r.oneWay || !p.aims(r) {
+			continue
+		}
+		// A step that still runs does not show yet, and later checks must reckon with it.
+		path := r.fields[0].path
+		applied := p.Facts.Applied[r.typ] > 0 || r.typ == Upgrade && p.Facts.Applied[Downgrade] > 0
+		kept := p.live[path]
+		if applied && kept == p.want[path] {
+			kept = cmp.Or(p.Old.Values[path], kept)
+		}
+		if kept != p.want[path] {
+			p.note(Kept, path, "stays %s: this cannot be undone", Shown(kept))
+		}
+		p.keep(r)
+		p.want[path] = kept
+	}
+}
+
+// keepHarmful holds back a harmful undo unless this deployment made the change that it undoes.
+func (p *planner) keepHarmful() (endpointKept bool) {
+	for _, r := range rules {
+		if r.harm == nil || !p.aims(r) || p.Facts.Applied[r.typ] > 0 {
+			continue
+		}
+		changes := r.changes(p.live, p.want)
+		if len(changes) == 0 {
+			p.keep(r)
+		} else if harm := r.harm(p.live, p.want); harm != "" {
+			p.note(Kept, changes[0].Path, "stays %s: undoing it would %s, and the update history does not show that this deployment changed it",
+				Shown(changes[0].Before), harm)
+			p.keep(r)
+			endpointKept = endpointKept || r.typ == Endpoint
+		}
+	}
+	return endpointKept
+}
+
+// keepRefused drops the first rule that fails its check, which may rule out others in turn.
+func (p *planner) keepRefused() (again bool) {
+	p.keepProblems()
+	for _, r := range rules {
+		if p.check(r); p.keepProblems() {
+			p.keep(r)
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) keepProblems() (found bool) {
+	for _, f := range p.plan.Problems {
+		p.note(Kept, f.Path, "not undone: %s", f.Message)
+	}
+	found, p.plan.Problems = len(p.plan.Problems) > 0, nil
+	return found
+}
+
+func widensAccess(live, want Values) string {
+	outside := func(cidr string) bool { return !within(cidr, live.list(pCidrs)) }
+	if want.on(pPublic) && (!live.on(pPublic) || slices.ContainsFunc(want.list(pCidrs), outside)) {
+		return "widen public access"
+	}
+	return ""
+}
+
+func dropsProtection(live, want Values) string {
+	if live.on(pProtection) && !want.on(pProtection) {
+		return "drop deletion protection"
+	}
+	return ""
+}
+
+func endsAutoMode(live, want Values) string {
+	if live.on(pCompute) && !want.on(pCompute) {
+		return "terminate Auto Mode's instances and delete its load balancers"
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+)
+
+// A field is one leaf of the properties.
+type field struct {
+	path string
+	kind kind
+	def  string // what absent means
+	// when, if set, says whether the leaf means anything. Otherwise it is neither compared nor sent.
+	when func(Values) bool
+	// sparse leaves are sent only when they or a sibling change. Others always travel with their call.
+	sparse bool
+}
+
+func (f field) active(v Values) bool { return f.when == nil || f.when(v) }
+
+// A schema is the keys that a resource type takes.
+type schema struct {
+	name     string // the path of the resource's name
+	fields   map[string]field
+	children map[string][]string
+	lenient  bool // keep values that a template could not declare
+}
+
+var commonFields = []field{
+	{path: pAssumeRole, kind: text},
+	{path: pTimeout, kind: between(1, 3600)},
+	{path: "ServiceToken", kind: anything},
+	{path: "AttributesRevision", kind: anything},
+	{path: pToken, kind: ownToken},
+}
+
+var (
+	rules                        []*rule
+	clusterSchema, profileSchema *schema
+)
+
+// The rules' checks read the table and the schemas, so Go cannot order these by itself.
+func init() {
+	rules = table()
+	fields := slices.Concat(commonFields, createOnly, []field{
+		{path: pIngress, kind: set(anyCIDR)},
+		{path: pConfirm, kind: set(confirmation)},
+		{path: pReconcile, kind: anything},
+	})
+	for _, r := range rules {
+		fields = append(fields, r.fields...)
+	}
+	clusterSchema = newSchema(pName, fields)
+	profileSchema = newSchema(pProfileName, slices.Concat(commonFields, profileFields))
+}
+
+func newSchema(name string, fields []field) *schema {
+	s := &schema{name: name, fields: map[string]field{}, children: map[string][]string{}}
+	for _, f := range fields {
+		s.fields[f.path] = f
+		parent := ""
+		for key := range strings.SplitSeq(f.path, ".") {
+			if !slices.Contains(s.children[parent], key) {
+				s.children[parent] = append(s.children[parent], key)
+			}
+			parent = child(parent, key)
+		}
+	}
+	s.children["Config"] = append(s.children["Config"], "tags")
+	return s
+}
