@@ -1,0 +1,54 @@
+package eksclient
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+)
+
+// Owner is the value of the owner tag: 1/<stack name>/<hash>[/<request>[/<replaced cluster>]].
+// The hash stands for StackId and logical id, which together may not fit in a tag.
+type Owner struct {
+	Resource string // the first three parts
+	Request  string // the RequestId that made the cluster
+	Replaces string // the cluster that it was made to replace
+}
+
+// NewOwner names a resource of a stack.
+func NewOwner(stackID, logicalID string) Owner {
+	sum := sha256.Sum256([]byte(stackID + "\n" + logicalID))
+	name := StackName(stackID)
+	return Owner{Resource: "1/" + name[:min(len(name), 64)] + "/" + hex.EncodeToString(sum[:12])}
+}
+
+// OwnerOf reads the tag. It is empty for a cluster that something else made.
+func OwnerOf(tags map[string]string) Owner {
+	parts := append(strings.Split(tags[diff.OwnerTag], "/"), "", "", "", "")
+	if parts[0] != "1" {
+		return Owner{Resource: tags[diff.OwnerTag]}
+	}
+	return Owner{Resource: strings.Join(parts[:3], "/"), Request: parts[3], Replaces: parts[4]}
+}
+
+func (o Owner) String() string {
+	return strings.TrimRight(o.Resource+"/"+o.Request+"/"+o.Replaces, "/")
+}
+
+// Made reports whether the tags show that o's very request made the cluster.
+func (o Owner) Made(tags map[string]string) bool {
+	other := OwnerOf(tags)
+	return other.Resource == o.Resource && other.Request == o.Request
+}
+
+// Foreign reports whether the tags name another resource.
+func (o Owner) Foreign(tags map[string]string) bool {
+	other := OwnerOf(tags)
+	return other.Resource != "" && other.Resource != o.Resource
+}
+
+// StackName is the name within a StackId.
+func StackName(stackID string) string {
+	return append(strings.Split(stackID, "/"), "")[1]
+}

@@ -1,0 +1,93 @@
+package eksclient
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+)
+
+// Target is what a step works on, and for whom.
+type Target struct {
+	Cluster, Profile string
+	ARN              string // for tags
+	SecurityGroup    string // for ingress rules
+	Owner            Owner
+}
+
+// Start makes a step's call. It returns the update's id if EKS gave one.
+func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID string, err error) {
+	// 64 characters, where EKS wants 33 to 126.
+	sum := sha256.Sum256([]byte(t.Owner.Resource + t.Owner.Request + step.Name()))
+	token := aws.String(hex.EncodeToString(sum[:]))
+	api, subject := c.eks(), "cluster "+t.Cluster
+	if t.Profile != "" {
+		subject = "profile " + t.Profile
+	}
+
+	var update *types.Update
+	switch step.Type {
+	case diff.AddIngress:
+		err = ignore(c.authorize(ctx, t, step.Hop), Exists)
+	case diff.RevokeIngress:
+		err = ignore(c.revoke(ctx, t, step.RuleID), Gone)
+	case diff.Tag:
+		_, err = send(ctx, c, step, subject, api.TagResource, &eks.TagResourceInput{ResourceArn: &t.ARN})
+	case diff.Untag:
+		_, err = send(ctx, c, step, subject, api.UntagResource, &eks.UntagResourceInput{ResourceArn: &t.ARN, TagKeys: step.TagKeys()})
+	case diff.CreateCluster:
+		in := &eks.CreateClusterInput{Name: &t.Cluster, ClientRequestToken: token, Tags: map[string]string{diff.OwnerTag: t.Owner.String()}}
+		_, err = send(ctx, c, step, subject, api.CreateCluster, in)
+	case diff.DeleteCluster:
+		_, err = send(ctx, c, step, subject, api.DeleteCluster, &eks.DeleteClusterInput{Name: &t.Cluster})
+	case diff.CreateProfile:
+		_, err = send(ctx, c, step, subject, api.CreateFargateProfile, &eks.CreateFargateProfileInput{FargateProfileName: &t.Profile, ClientRequestToken: token})
+	case diff.DeleteProfile:
+		_, err = send(ctx, c, step, subject, api.DeleteFargateProfile, &eks.DeleteFargateProfileInput{ClusterName: &t.Cluster, FargateProfileName: &t.Profile})
+	case diff.Upgrade, diff.Downgrade:
+		var out *eks.UpdateClusterVersionOutput
+		if out, err = send(ctx, c, step, subject, api.UpdateClusterVersion, &eks.UpdateClusterVersionInput{Name: &t.Cluster, ClientRequestToken: token}); err == nil {
+			update = out.Update
+		}
+	case diff.Encryption:
+		var out *eks.AssociateEncryptionConfigOutput
+		if out, err = send(ctx, c, step, subject, api.AssociateEncryptionConfig, &eks.AssociateEncryptionConfigInput{ClusterName: &t.Cluster, ClientRequestToken: token}); err == nil {
+			update = out.Update
+		}
+	default:
+		var out *eks.UpdateClusterConfigOutput
+		if out, err = send(ctx, c, step, subject, api.UpdateClusterConfig, &eks.UpdateClusterConfigInput{Name: &t.Cluster, ClientRequestToken: token}); err == nil {
+			update = out.Update
+		}
+	}
+	if update != nil {
+		return aws.ToString(update.Id), nil
+	}
+	if len(step.Changes) > 0 {
+		err = staleHop(err, step.Changes[0].Before)
+	}
+	return "", err
+}
+
+// send adds the step's own fields to in and makes the call.
+func send[In, Out any](ctx context.Context, c *Client, step diff.Step, subject string,
+	op func(context.Context, *In, ...func(*eks.Options)) (*Out, error), in *In,
+) (*Out, error) {
+	if err := step.Fill(in); err != nil {
+		return nil, err
+	}
+	return call(ctx, c, "eks:"+step.Call(), subject, op, in)
+}
+
+// StartWaiter starts the state machine. A name that has run before starts nothing, and is no error.
+func (c *Client) StartWaiter(ctx context.Context, machine, name string, input []byte) error {
+	_, err := call(ctx, c, "states:StartExecution", machine, c.sfn().StartExecution,
+		&sfn.StartExecutionInput{StateMachineArn: &machine, Name: &name, Input: aws.String(string(input))})
+	return ignore(err, Exists)
+}

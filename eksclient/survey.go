@@ -1,0 +1,110 @@
+package eksclient
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+)
+
+// lookupTime bounds each lookup: without its answer, the check is left to EKS.
+const lookupTime = 15 * time.Second
+
+// TargetOf is the target for the steps on a cluster.
+func TargetOf(c *types.Cluster, owner Owner) Target {
+	t := Target{Cluster: aws.ToString(c.Name), ARN: aws.ToString(c.Arn), Owner: owner}
+	if c.ResourcesVpcConfig != nil {
+		t.SecurityGroup = aws.ToString(c.ResourcesVpcConfig.ClusterSecurityGroupId)
+	}
+	return t
+}
+
+// Decide plans a request, looking up just what the plan's checks ask for. It only reads.
+func (c *Client) Decide(ctx context.Context, in *diff.Input, t Target) diff.Plan {
+	if in.Facts.Tried == nil {
+		in.Facts.Tried = map[diff.Lookup]string{}
+	}
+	for {
+		plan := diff.Decide(*in)
+		if len(plan.Needs) == 0 {
+			return plan
+		}
+		for _, need := range plan.Needs {
+			in.Facts.Tried[need] = ""
+			if err := c.Look(ctx, in, t, need); err != nil {
+				in.Facts.Tried[need] = err.Error()
+			}
+		}
+	}
+}
+
+// Look makes one lookup and stores its answer in in.
+func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.Lookup) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	c = c.Patient(Patience{Transient: lookupTime, Stale: min(c.patience[Stale], lookupTime)})
+	facts := &in.Facts
+	switch need {
+	case diff.Subnets:
+		facts.Subnets, err = settled(ctx, c, in.SubnetIDs(), c.subnets)
+	case diff.SecurityGroups:
+		facts.Groups, err = settled(ctx, c, in.GroupIDs(), c.groups)
+	case diff.Versions:
+		facts.Versions, err = c.versions(ctx)
+	case diff.Nodegroups:
+		facts.Nodegroups, err = c.nodegroups(ctx, t.Cluster)
+	case diff.IngressRules:
+		in.Live.Ingress, err = c.Ingress(ctx, t)
+	case diff.Namesake:
+		facts.Namesake, err = c.namesake(ctx, in.New, t.Owner)
+	}
+	return err
+}
+
+// settled asks again for a while if EC2 lacks an id: a new resource can be missing briefly.
+func settled[T any](ctx context.Context, c *Client, ids []string, find func(context.Context, []string) (map[string]T, error)) (found map[string]T, err error) {
+	_ = c.retry(ctx, func() error {
+		if found, err = find(ctx, ids); err == nil && slices.ContainsFunc(ids, func(id string) bool { _, ok := found[id]; return !ok }) {
+			return &Error{Kind: Stale}
+		}
+		return nil
+	})
+	return found, err
+}
+
+func (c *Client) versions(ctx context.Context) (map[string]types.ClusterVersionInformation, error) {
+	in := &eks.DescribeClusterVersionsInput{}
+	all, err := list(ctx, c, "eks:DescribeClusterVersions", "the region", c.eks().DescribeClusterVersions, in, &in.NextToken,
+		func(out *eks.DescribeClusterVersionsOutput) ([]types.ClusterVersionInformation, *string) {
+			return out.ClusterVersions, out.NextToken
+		})
+	if err == nil && len(all) == 0 {
+		err = &Error{Action: "eks:DescribeClusterVersions", Subject: "the region", Message: "the list is empty"}
+	}
+	byVersion := map[string]types.ClusterVersionInformation{}
+	for _, v := range all {
+		byVersion[aws.ToString(v.ClusterVersion)] = v
+	}
+	return byVersion, err
+}
+
+// namesake reads what has the declared name, unless this very request made it.
+func (c *Client) namesake(ctx context.Context, p diff.Props, owner Owner) (*diff.Live, error) {
+	if p.ClusterName() != "" {
+		profile, err := c.Profile(ctx, p.ClusterName(), p.Name())
+		if profile == nil || profile.Status == types.FargateProfileStatusDeleting {
+			return nil, err
+		}
+		return diff.LiveProfile(profile), nil
+	}
+	cluster, err := c.Cluster(ctx, p.Name())
+	if cluster == nil || owner.Made(cluster.Tags) {
+		return nil, err
+	}
+	return diff.LiveCluster(cluster), nil
+}
