@@ -1,0 +1,167 @@
+package template
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var shortForms = []string{
+	"And", "Base64", "Cidr", "Contains", "EachMemberEquals", "EachMemberIn", "Equals", "FindInMap", "GetAtt", "GetAZs", "GetStackOutput", "If",
+	"ImportValue", "Join", "Length", "Not", "Or", "RefAll", "Select", "Split", "Sub", "ToJsonString", "Transform", "ValueOf", "ValueOfAll",
+}
+
+// CloudFormation reads YAML 1.1, which has more words for true and false.
+var booleans = map[string]string{
+	"true": "true", "True": "true", "TRUE": "true", "yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
+	"false": "false", "False": "false", "FALSE": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
+}
+
+var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+func parseYAML(data []byte) (*node, error) {
+	var root *node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			m := append(yamlError.FindStringSubmatch(err.Error()), "", "", err.Error())
+			line, _ := strconv.Atoi(m[1]) // some errors have none
+			return nil, errorAt(line, "not valid YAML: %s", m[2])
+		}
+		switch n, err := new(yamlReader).value(document.Content[0], 0); {
+		case err != nil:
+			return nil, err
+		case n.kind != nullNode && root != nil:
+			return nil, errorAt(n.line, "a second YAML document starts here, and a template is one")
+		case n.kind != nullNode:
+			root = n
+		}
+	}
+}
+
+type yamlReader struct {
+	nodes   int
+	deepest int
+	anchors map[*yaml.Node]anchor
+}
+
+// An anchor is converted once, and counted each time that it is used.
+type anchor struct {
+	node          *node
+	nodes, height int
+}
+
+func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
+	start, deepest := r.nodes, r.deepest
+	a, known := r.anchors[y.Alias]
+	r.nodes, r.deepest = r.nodes+1+a.nodes, depth+a.height
+	switch {
+	case r.deepest > MaxDepth:
+		return nil, tooDeep(y.Line)
+	case r.nodes > MaxNodes:
+		return nil, errorAt(y.Line, "more than %d values once aliases are expanded", MaxNodes)
+	case y.Kind == yaml.AliasNode && !known:
+		return nil, errorAt(y.Line, "the alias *%s lies inside its own anchor", y.Value)
+	}
+	n, err := a.node, error(nil)
+	if known {
+		n = new(*n) // its line is about to be set
+	} else if n, err = r.plain(y, depth); err == nil {
+		n, err = longForm(y, n)
+	}
+	if y.Anchor != "" && err == nil {
+		if r.anchors == nil {
+			r.anchors = map[*yaml.Node]anchor{}
+		}
+		r.anchors[y] = anchor{n, r.nodes - start, r.deepest - depth}
+	}
+	r.deepest = max(r.deepest, deepest)
+	return n, err
+}
+
+func (r *yamlReader) plain(y *yaml.Node, depth int) (*node, error) {
+	n := &node{line: y.Line}
+	switch {
+	case y.Kind == yaml.MappingNode:
+		return n, r.mapping(y, n, depth)
+	case y.Kind == yaml.SequenceNode:
+		n.kind, n.items = listNode, make([]*node, len(y.Content))
+		for i, item := range y.Content {
+			var err error
+			if n.items[i], err = r.value(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case y.Tag != "!!null":
+		n.kind, n.text = textNode, y.Value
+		if word, ok := booleans[y.Value]; ok && y.Style == 0 {
+			n.text = word
+		}
+	}
+	return n, nil
+}
+
+func (r *yamlReader) mapping(y *yaml.Node, n *node, depth int) error {
+	n.kind, n.keys, n.items = mapNode, make([]string, 0, len(y.Content)/2), make([]*node, 0, len(y.Content)/2)
+	var merged []*node
+	for pair := range slices.Chunk(y.Content, 2) {
+		key := pair[0]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		value, err := r.value(pair[1], depth+1)
+		switch {
+		case err != nil:
+			return err
+		case key.Kind != yaml.ScalarNode || key.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(key.Tag, "!!"):
+			return errorAt(pair[0].Line, "a key must be plain text")
+		case key.Tag == "!!merge" && value.kind == listNode:
+			merged = append(merged, value.items...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		default:
+			value.line = pair[0].Line
+			n.keys, n.items = append(n.keys, key.Value), append(n.items, value)
+		}
+	}
+	if err := n.checkKeys(); err != nil || merged == nil {
+		return err
+	}
+	present := map[string]bool{}
+	for _, key := range n.keys {
+		present[key] = true
+	}
+	for _, source := range merged {
+		if source.kind != mapNode {
+			return errorAt(y.Line, "<< merges only maps")
+		}
+		for key, value := range source.each {
+			if !present[key] {
+				n.keys, n.items, present[key] = append(n.keys, key), append(n.items, value), true
+			}
+		}
+	}
+	return nil
+}
+
+func longForm(y *yaml.Node, n *node) (*node, error) {
+	name := strings.TrimPrefix(y.Tag, "!")
+	switch {
+	case y.Tag == "" || y.Tag == "!" || strings.HasPrefix(y.Tag, "!!"):
+		return n, nil
+	case slices.Contains(shortForms, name):
+		name = "Fn::" + name
+	case name != "Ref" && name != "Condition":
+		return nil, errorAt(y.Line, "%s is no tag that CloudFormation knows", y.Tag)
+	}
+	return &node{kind: mapNode, line: y.Line, keys: []string{name}, items: []*node{n}}, nil
+}
