@@ -1,0 +1,261 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/pem"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+type cluster struct {
+	Cluster
+	id, status string
+	created    time.Time
+	zones      []string // fixed at creation
+
+	previous   *Cluster // before the last update that succeeded
+	staleUntil time.Time
+	busyUntil  time.Time // EKS's own work, which nothing shows
+	upgraded   time.Time // zero unless the version was reached by an upgrade
+	deleted    time.Time
+
+	updates    []*Work
+	nodegroups map[string]*nodegroup
+	profiles   map[string]*Profile
+}
+
+// statusLag is how long a cluster stays ACTIVE after a call is accepted (aws-cdk#7526).
+const statusLag = 12 * time.Second
+
+func noCluster(name string) *apiError { return notFound("No cluster found for name: %s.", name) }
+
+var clusterName = regexp.MustCompile(`^[0-9A-Za-z][A-Za-z0-9\-_]{0,99}$`)
+
+// replay checks a client token, and returns the first result if that switch is on.
+func (s *Sim) replay(token string) (any, *apiError) {
+	if token != "" && (len(token) < 33 || len(token) > 126) {
+		return nil, invalid("The client request token parameter must be between 33 and 126 characters.")
+	}
+	if s.ReplayTokens && token != "" {
+		return s.tokens[token], nil
+	}
+	return nil, nil
+}
+
+func (s *Sim) createCluster(r *request) (any, *apiError) {
+	var in struct {
+		Cluster
+		Addons *bool  `json:"bootstrapSelfManagedAddons"`
+		Token  string `json:"clientRequestToken"`
+	}
+	if err := r.decode(&in); err != nil {
+		return nil, err
+	}
+	if err := s.authorizeCreation(r, &in.Cluster); err != nil {
+		return nil, err
+	}
+	if out, err := s.replay(in.Token); out != nil || err != nil {
+		return out, err
+	}
+	switch {
+	case !clusterName.MatchString(in.Name) || in.RoleArn == "" || in.VPC == nil:
+		return nil, invalid("name, roleArn or resourcesVpcConfig is missing or malformed")
+	case s.clusters[in.Name] != nil:
+		return nil, inUse("Cluster already exists with name: %s", in.Name)
+	case s.now.Before(s.newRoles[in.RoleArn]):
+		return nil, invalid("Role could not be assumed because the trusted entity is not correct")
+	case in.autoMode() && (in.Addons == nil || *in.Addons): // terraform-provider-aws#40483
+		return nil, invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.")
+	case in.Access != nil && in.Access.CreatorAdmin != nil && !*in.Access.CreatorAdmin && cmp.Or(in.Access.Mode, "CONFIG_MAP") == "CONFIG_MAP":
+		return nil, invalid("bootstrapClusterCreatorAdminPermissions must be true if cluster authentication mode is set to CONFIG_MAP")
+	}
+
+	c := &cluster{Cluster: in.Cluster, id: s.newID(), status: "CREATING", created: s.now, nodegroups: map[string]*nodegroup{}, profiles: map[string]*Profile{}}
+	if err := s.fillDefaults(c); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(s.checkOffered(c.Version), s.check(&c.Cluster, true), checkTags(nil, c.Tags)); err != nil {
+		return nil, err
+	}
+	c.zones = s.zonesOf(c.VPC.Subnets)
+	c.VPC.ClusterGroup = s.addClusterGroup(c)
+	s.clusters[c.Name] = c
+	s.begin(c, "CreateCluster", "", func(w *Work) {
+		if c.status == "CREATING" {
+			c.status = map[bool]string{true: "ACTIVE", false: "FAILED"}[w.Outcome == Successful]
+		}
+	})
+	s.tokens[in.Token] = s.describe(c, clone(c.Cluster), c.status)
+	return s.tokens[in.Token], nil
+}
+
+func (s *Sim) fillDefaults(c *cluster) *apiError {
+	given := clone(c.Settings)
+	c.Version = cmp.Or(c.Version, defaultVersion)
+	c.Access = &Access{Mode: cmp.Or(cmp.Or(c.Access, &Access{}).Mode, "CONFIG_MAP")} // the creator flag is not returned
+	c.Policy = cmp.Or(c.Policy, &Policy{"EXTENDED"})
+	c.Scaling = cmp.Or(c.Scaling, &Scaling{"standard"})
+	c.DeletionProtection = new(on(c.DeletionProtection))
+	c.Network = cmp.Or(c.Network, &Network{})
+	c.Network.Balancing = cmp.Or(c.Network.Balancing, &Balancing{Switch: Switch{new(false)}}) // community#3046
+	if c.Network.Family = cmp.Or(c.Network.Family, "ipv4"); c.Network.Family == "ipv4" {
+		c.Network.ServiceCidr = cmp.Or(c.Network.ServiceCidr, "172.20.0.0/16")
+	}
+	if c.Tags == nil {
+		c.Tags = map[string]string{}
+	}
+
+	vpc := c.VPC
+	vpc.Public, vpc.Private = cmp.Or(vpc.Public, new(true)), new(on(vpc.Private))
+	vpc.Subnets, vpc.Groups, vpc.Cidrs = sorted(vpc.Subnets), sorted(vpc.Groups), sorted(vpc.Cidrs)
+	vpc.Egress = cmp.Or(vpc.Egress, "AWS_MANAGED")
+	if len(vpc.Subnets) > 0 {
+		vpc.ID = s.subnets[vpc.Subnets[0]].vpc
+	}
+	if !*vpc.Public {
+		vpc.Cidrs = []string{}
+	}
+	c.openByDefault()
+
+	c.Logging = &Logging{}
+	c.setLogs(cmp.Or(given.Logging, &Logging{}))
+	c.Encryption = s.resolveAliases(c.Encryption)
+	c.APIServer, c.Scheduler, c.Controllers = nil, nil, nil
+	if given.hasComponents() && minor(c.Version) < 31 {
+		return invalid("Control plane configuration requires Kubernetes version 1.31 or later")
+	}
+	c.setComponents(&given)
+	return checkLogging(given.Logging)
+}
+
+func (c *Cluster) openByDefault() {
+	if *c.VPC.Public && len(c.VPC.Cidrs) == 0 {
+		if c.VPC.Cidrs = []string{"0.0.0.0/0"}; c.Network.Family == "ipv6" {
+			c.VPC.Cidrs = append(c.VPC.Cidrs, "::/0")
+		}
+	}
+}
+
+func (c *cluster) running() *Work {
+	if i := slices.IndexFunc(c.updates, func(w *Work) bool { return !w.Ended }); i >= 0 {
+		return c.updates[i]
+	}
+	return nil
+}
+
+func (s *Sim) describeCluster(r *request, c *cluster) (any, *apiError) {
+	shown, status := c.Cluster, c.status
+	if r.stale && status == "CREATING" {
+		return nil, noCluster(c.Name)
+	}
+	if status == "DELETING" && (r.stale || s.now.Sub(c.deleted) < statusLag) {
+		status = "ACTIVE" // Terraform's provider tolerates this
+	}
+	if c.previous != nil && (r.stale || s.now.Before(c.staleUntil)) {
+		shown.Settings = c.previous.Settings
+	} else if w := c.running(); w != nil && s.ShowEarly {
+		shown = clone(shown)
+		w.apply(&shown)
+	}
+	if w := c.running(); w != nil && !r.stale && s.now.Sub(w.Start) >= statusLag && (!s.QuickUpdatesHide || durations[w.Type] > time.Minute) {
+		status = "UPDATING"
+	}
+	return s.describe(c, shown, status), nil
+}
+
+func (s *Sim) describe(c *cluster, shown Cluster, status string) object {
+	var out object
+	overlay(&out, shown)
+	out["arn"], out["status"], out["createdAt"] = s.ARN("eks", "cluster/"+c.Name), status, epoch(c.created)
+	if status == "FAILED" {
+		out["health"] = object{"issues": []object{{"code": "InternalFailure", "message": "The control plane could not be started", "resourceIds": []string{c.Name}}}}
+	}
+	if status != "CREATING" && status != "FAILED" {
+		id := strings.ToUpper(strings.ReplaceAll(c.id, "-", ""))
+		// Names under .example cannot lead anywhere. Dual-stack endpoints have a domain of their own.
+		domain := map[bool]string{true: ".api.example", false: ".eks.example"}[c.Network.Family == "ipv6"]
+		out["endpoint"] = "https://" + id + ".gr7." + s.Region + domain
+		out["identity"] = object{"oidc": object{"issuer": "https://oidc.eks." + s.Region + ".example/id/" + id}}
+		out["certificateAuthority"] = object{"data": s.certificates(id)}
+	}
+	return object{"cluster": out}
+}
+
+func epoch(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+// certificates has the size of an RSA-2048 certificate, or two.
+func (s *Sim) certificates(id string) string {
+	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: bytes.Repeat([]byte(id), 26)})
+	if s.TwoCertificates {
+		bundle = bytes.Repeat(bundle, 2)
+	}
+	return base64.StdEncoding.EncodeToString(bundle)
+}
+
+func (s *Sim) listClusters(r *request) (any, *apiError) {
+	return listing(r, "clusters", slices.Sorted(maps.Keys(s.clusters))), nil
+}
+
+func (s *Sim) deleteCluster(_ *request, c *cluster) (any, *apiError) {
+	switch {
+	case c.status == "DELETING":
+		return nil, inUse("Cluster %s is being deleted", c.Name)
+	case c.status == "CREATING" && s.NoDeleteWhileMaking:
+		return nil, inUse("Cluster %s is being created", c.Name)
+	case c.status == "ACTIVE" && *c.DeletionProtection:
+		return nil, badRequest("Cluster %s cannot be deleted while DeletionProtection is enabled.", c.Name)
+	case c.running() != nil || s.now.Before(c.busyUntil):
+		return nil, inUse("Cannot delete because cluster %s currently has an update in progress", c.Name)
+	case len(c.nodegroups) > 0:
+		return nil, inUse("Cluster has nodegroups attached")
+	case len(c.profiles) > 0:
+		return nil, inUse("Cluster has Fargate profiles attached")
+	}
+	if c.status == "ACTIVE" {
+		c.deleted = s.now
+	}
+	c.status = "DELETING"
+	s.begin(c, "DeleteCluster", "", func(*Work) { s.remove(c) })
+	return s.describe(c, c.Cluster, c.status), nil
+}
+
+func (s *Sim) remove(c *cluster) {
+	delete(s.clusters, c.Name)
+	delete(s.groups, c.VPC.ClusterGroup)
+}
+
+// Clusters returns the true state of each cluster that is not being deleted.
+func (s *Sim) Clusters() map[string]Cluster {
+	defer s.lock()()
+	all := map[string]Cluster{}
+	for name, c := range s.clusters {
+		if c.status != "DELETING" {
+			all[name] = clone(c.Cluster)
+		}
+	}
+	return all
+}
+
+// Edit changes a cluster at once, as if someone had done so long ago.
+func (s *Sim) Edit(name string, change func(*Cluster)) {
+	defer s.lock()()
+	change(&s.clusters[name].Cluster)
+	s.clusters[name].previous = nil
+}
+
+// Remove makes a cluster vanish.
+func (s *Sim) Remove(name string) {
+	defer s.lock()()
+	s.remove(s.clusters[name])
+}
+
+// MarkUpgraded makes a cluster eligible for a downgrade.
+func (s *Sim) MarkUpgraded(name string) {
+	defer s.lock()()
+	s.clusters[name].upgraded = s.now
+}
