@@ -7,9 +7,7 @@ import (
 )
 
 func (p *planner) haveSubnets() bool {
-	ok := p.have(Subnets, pSubnets, "whether the subnets exist, and their VPC and zones")
-	p.unsure = p.unsure || !ok && len(p.plan.Needs) > 0 && p.New.confirms(confirmReplace, p.Name)
-	return ok
+	return p.have(Subnets, pSubnets, "whether the subnets exist, and their VPC and zones")
 }
 
 // places lists the VPCs or zones of the subnets, and whether each subnet's is known.
@@ -49,7 +47,7 @@ func checkSubnets(p *planner) {
 		return
 	case !complete || !p.creating && p.from.VPC == "":
 		p.note(NotChecked, pSubnets, "whether the subnets lie in one VPC, the cluster's")
-		p.unsure = p.unsure || p.New.confirms(confirmReplace, p.Name)
+		p.unsure = p.unsure || p.New.Replaces(p.Name)
 	case !p.creating && vpcs[0] != p.from.VPC:
 		p.refuse(Illegal, pSubnets, "a cluster cannot move from %s to %s", p.from.VPC, vpcs[0])
 		return

@@ -42,14 +42,18 @@ func (p Props) confirms(action, subject string) bool {
 	return slices.Contains(p.Values.list(pConfirm), action+":"+subject)
 }
 
-// Replaces lists the clusters whose replacement p confirms.
-func (p Props) Replaces() (names []string) {
-	for _, c := range p.Values.list(pConfirm) {
-		if name, ok := strings.CutPrefix(c, confirmReplace+":"); ok {
-			names = append(names, name)
+// Replaces reports whether p confirms the replacement of the cluster.
+func (p Props) Replaces(name string) bool { return p.confirms(confirmReplace, name) }
+
+// NewlyConfirmedName is the cluster name in a confirmation that old lacks, if any.
+// Offline, it is all that tells the name of a cluster that declares none.
+func (p Props) NewlyConfirmedName(old Props) string {
+	for _, c := range without(p.Values.list(pConfirm), old.Values.list(pConfirm)) {
+		if action, name, _ := strings.Cut(c, ":"); action != confirmDowngrade && ValidName(name) {
+			return name
 		}
 	}
-	return names
+	return ""
 }
 
 // confirmed reports whether a harmful change may go ahead, and records that the plan has one.

@@ -132,7 +132,7 @@ func (p *planner) aim(old Props, from *Live) {
 			goal.Untag = append(goal.Untag, path)
 		}
 	}
-	if !p.New.broken(pIngress) && (p.New.Values[pIngress] != "" || touched(pIngress)) {
+	if !p.New.broken(pIngress) && (p.New.Values[pIngress] != "" && !p.New.unknown[pIngress] || touched(pIngress)) {
 		goal.Set[pIngress] = p.New.Values[pIngress]
 	}
 	p.plan.Goal, p.want = goal, goal.over(p.live)
@@ -237,7 +237,7 @@ func (p *planner) finish() Plan {
 	case plan.Verdict != "":
 	case p.unsure:
 		plan.Verdict = Undecided
-		plan.MayReplace = p.New.confirms(confirmReplace, p.Name)
+		plan.MayReplace = p.New.Replaces(p.Name)
 	case len(plan.Steps) > 0:
 		plan.Verdict = InPlace
 	default:

@@ -1,6 +1,10 @@
 package diff
 
-import "github.com/aws/aws-sdk-go-v2/service/eks/types"
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+)
 
 // Direction says which way the stack is moving.
 type Direction string
@@ -54,13 +58,24 @@ type Facts struct {
 type Subnet struct{ VPC, Zone string }
 
 // SubnetIDs lists the subnets that the Subnets lookup is about.
-func (in Input) SubnetIDs() []string {
-	ids := in.New.Values.list(pSubnets)
+func (in *Input) SubnetIDs() []string {
+	ids := in.New.Subnets()
 	if in.Live != nil {
 		ids = append(ids, in.Live.Values.list(pSubnets)...)
 	}
 	return sortedSet(ids)
 }
 
-// GroupIDs lists the groups that the SecurityGroups lookup is about.
-func (in Input) GroupIDs() []string { return in.New.Values.list(pGroups) }
+// Hide takes each leaf whose old symbol holds the marker to be as declared, so that a
+// secret is not printed from the live side.
+func (in *Input) Hide(marker string) {
+	for path := range in.Old.unknown {
+		if in.Live == nil || !strings.Contains(in.Old.Values[path], marker) {
+			continue
+		}
+		in.Live.Values[path], in.Live.unknown[path] = in.Old.Values[path], true
+		if path == pIngress {
+			in.Live.Ingress, in.Facts.Tried[IngressRules] = Assume(in.Old, "").Ingress, ""
+		}
+	}
+}

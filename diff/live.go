@@ -62,16 +62,6 @@ func Assume(p Props, name string) *Live {
 	return live
 }
 
-// Hide replaces each leaf that p declares through a symbol with the marker by that
-// symbol, so that a secret is not printed from the live side.
-func (l *Live) Hide(p Props, marker string) {
-	for path := range p.unknown {
-		if strings.Contains(p.Values[path], marker) {
-			l.Values[path], l.unknown[path] = p.Values[path], true
-		}
-	}
-}
-
 func newLive(s *schema, values Values) *Live {
 	for path, f := range s.fields {
 		if values[path] == "" && f.def != "" {

@@ -25,18 +25,18 @@ const (
 
 // Plan is the decision on one request, checked whole.
 type Plan struct {
-	Verdict  Verdict   `json:"verdict"`
-	Steps    []Step    `json:"steps,omitempty"`
-	Causes   []Change  `json:"replacedBecause,omitempty"`
-	Problems []Finding `json:"problems,omitempty"`
-	Confirm  string    `json:"confirm,omitempty"` // the line that allows what is refused
-	Notes    []Finding `json:"notes,omitempty"`
-	Drift    []Change  `json:"drift,omitempty"` // Before is declared, After is live
+	Verdict  Verdict
+	Steps    []Step
+	Causes   []Change
+	Problems []Finding
+	Confirm  string // the line that allows what is refused
+	Notes    []Finding
+	Drift    []Change // Before is declared, After is live
 
-	Goal  Goal     `json:"-"`
-	Needs []Lookup `json:"-"` // look these up and decide again
+	Goal  Goal
+	Needs []Lookup // look these up and decide again
 	// MayReplace marks an Undecided plan whose replacement is already confirmed.
-	MayReplace bool `json:"mayReplace,omitempty"`
+	MayReplace bool
 }
 
 // Typical is the usual time that the steps take together.

@@ -48,6 +48,15 @@ func (p Props) Name() string { return p.Values[p.schema.name] }
 // ClusterName is the cluster that a profile belongs to.
 func (p Props) ClusterName() string { return p.Values[pClusterName] }
 
+// Subnets lists a cluster's subnets.
+func (p Props) Subnets() []string { return p.Values.list(pSubnets) }
+
+// Groups lists a cluster's security groups.
+func (p Props) Groups() []string { return p.Values.list(pGroups) }
+
+// Protected reports whether deletion protection is declared.
+func (p Props) Protected() bool { return p.Values.on(pProtection) }
+
 // RoleToAssume is AssumeRoleArn.
 func (p Props) RoleToAssume() string { return p.Values[pAssumeRole] }
 

@@ -35,7 +35,7 @@ func (p *planner) replacementCauses() (causes []Change) {
 		}
 	}
 	if vpc := p.otherVPC(); vpc != "" {
-		causes = append(causes, Change{pSubnets, "in " + p.Live.VPC, "in " + vpc})
+		causes = append(causes, Change{pSubnets, "subnets of " + p.Live.VPC, "subnets of " + vpc})
 	}
 	return causes
 }

@@ -20,11 +20,11 @@ type Goal struct {
 
 // Step is one call.
 type Step struct {
-	Type    Type     `json:"type"`
-	Hop     string   `json:"hop,omitempty"` // the target, where a type can need several calls
-	Changes []Change `json:"changes,omitempty"`
+	Type    Type
+	Hop     string // the target, where a type can need several calls
+	Changes []Change
 
-	RuleID string `json:"-"` // the ingress rule to revoke
+	RuleID string // the ingress rule to revoke
 	send   Values
 }
 

@@ -3,7 +3,10 @@ package eksclient
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/diff"
 )
@@ -46,6 +49,17 @@ func (o Owner) Made(tags map[string]string) bool {
 func (o Owner) Foreign(tags map[string]string) bool {
 	other := OwnerOf(tags)
 	return other.Resource != "" && other.Resource != o.Resource
+}
+
+// Unusable says why o's resource may not update the cluster, if it may not.
+func (o Owner) Unusable(c *types.Cluster) error {
+	switch {
+	case o.Foreign(c.Tags):
+		return fmt.Errorf("cluster %s belongs to another resource (%s is %s), and is left alone", *c.Name, diff.OwnerTag, c.Tags[diff.OwnerTag])
+	case c.Status == types.ClusterStatusDeleting:
+		return fmt.Errorf("cluster %s is being deleted: deploy again when it is gone", *c.Name)
+	}
+	return nil
 }
 
 // StackName is the name within a StackId.

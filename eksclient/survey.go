@@ -35,25 +35,23 @@ func (c *Client) Decide(ctx context.Context, in *diff.Input, t Target) diff.Plan
 			return plan
 		}
 		for _, need := range plan.Needs {
-			in.Facts.Tried[need] = ""
-			if err := c.Look(ctx, in, t, need); err != nil {
-				in.Facts.Tried[need] = err.Error()
-			}
+			c.Look(ctx, in, t, need)
 		}
 	}
 }
 
-// Look makes one lookup and stores its answer in in.
-func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.Lookup) (err error) {
+// Look makes one lookup and stores its answer, or its failure, in in.
+func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.Lookup) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	c = c.Patient(Patience{Transient: lookupTime, Stale: min(c.patience[Stale], lookupTime)})
 	facts := &in.Facts
+	var err error
 	switch need {
 	case diff.Subnets:
 		facts.Subnets, err = settled(ctx, c, in.SubnetIDs(), c.subnets)
 	case diff.SecurityGroups:
-		facts.Groups, err = settled(ctx, c, in.GroupIDs(), c.groups)
+		facts.Groups, err = settled(ctx, c, in.New.Groups(), c.groups)
 	case diff.Versions:
 		facts.Versions, err = c.versions(ctx)
 	case diff.Nodegroups:
@@ -63,7 +61,9 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 	case diff.Namesake:
 		facts.Namesake, err = c.namesake(ctx, in.New, t.Owner)
 	}
-	return err
+	if facts.Tried[need] = ""; err != nil {
+		facts.Tried[need] = err.Error()
+	}
 }
 
 // settled asks again for a while if EC2 lacks an id: a new resource can be missing briefly.

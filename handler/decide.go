@@ -95,12 +95,10 @@ func (r *request) findCluster(ctx context.Context, in diff.Input) (*types.Cluste
 			return nil, &refusal{plan: plan, aside: err.Error()}
 		}
 	case cluster == nil:
-	case r.rollingBack() && (cluster.Status == types.ClusterStatusDeleting || r.owner.Foreign(cluster.Tags)):
+	case r.rollingBack() && r.owner.Unusable(cluster) != nil:
 		return nil, nil
-	case r.owner.Foreign(cluster.Tags):
-		return nil, fmt.Errorf("cluster %s belongs to another resource (%s is %s), so it was left alone", in.Name, diff.OwnerTag, cluster.Tags[diff.OwnerTag])
-	case cluster.Status == types.ClusterStatusDeleting:
-		return nil, fmt.Errorf("cluster %s is being deleted: deploy again when it is gone", in.Name)
+	default:
+		err = r.owner.Unusable(cluster)
 	}
 	return cluster, err
 }

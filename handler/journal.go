@@ -37,7 +37,7 @@ func (r *request) openJournal(ctx context.Context, c *types.Cluster, thorough bo
 			return earlier, err
 		case err != nil:
 			return earlier, nil
-		case u.Created.After(r.State.Issued.Add(time.Second)):
+		case r.sinceIssued(u.Created):
 			// Newer than the request, so its first delivery may have started it.
 			ids = slices.DeleteFunc(ids, func(other string) bool { return other == id })
 		default:

@@ -35,7 +35,7 @@ func (r *request) pollCluster(ctx context.Context) (Progress, error) {
 	switch {
 	case err != nil:
 		return Progress{}, err
-	case c == nil || c.Status == types.ClusterStatusDeleting || r.owner.Foreign(c.Tags):
+	case c == nil || r.owner.Unusable(c) != nil:
 		return r.vanished(ctx, c)
 	case c.Status == types.ClusterStatusFailed && !r.rollingBack():
 		return Progress{}, unhealthy(c)

@@ -59,7 +59,7 @@ func (r *request) replacedBy(ctx context.Context, c *types.Cluster, began time.T
 	if name == "" {
 		return ""
 	}
-	if original, _ := r.patient().Cluster(ctx, name); original == nil || original.Status == types.ClusterStatusDeleting || r.owner.Foreign(original.Tags) {
+	if original, _ := r.patient().Cluster(ctx, name); original == nil || r.owner.Unusable(original) != nil {
 		return ""
 	}
 	return name
@@ -68,7 +68,7 @@ func (r *request) replacedBy(ctx context.Context, c *types.Cluster, began time.T
 // findOrphans looks for a replacement that the failed request left behind, as when its
 // function died. CloudFormation never learned of it, so nothing else would delete it.
 func (r *request) findOrphans(ctx context.Context, failed diff.Props, began time.Time) {
-	if !slices.Contains(failed.Replaces(), r.PhysicalID) {
+	if !failed.Replaces(r.PhysicalID) {
 		return
 	}
 	client, names := r.patient(), []string{failed.Name()}

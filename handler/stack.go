@@ -15,7 +15,7 @@ const (
 	// statusTime is all that a request spends on finding its direction.
 	statusTime = 5 * time.Second
 	// slack covers the whole seconds of a signature and the skew between AWS's clocks.
-	slack = 2 * time.Second
+	slack = 1500 * time.Millisecond
 	// A delivery later than this may be a second one.
 	promptly = 10 * time.Second
 )
@@ -38,6 +38,11 @@ func (r *request) operation(ctx context.Context) (eksclient.Operation, error) {
 	return r.AWS.Patient(eksclient.Patience{eksclient.Transient: 20 * time.Second}).Operation(ctx, r.StackID)
 }
 
+// sinceIssued reports whether one of AWS's timestamps lies between the making of the request and now.
+func (r *request) sinceIssued(t time.Time) bool {
+	return t.After(r.State.Issued.Add(slack)) && !t.After(r.Now().Add(slack))
+}
+
 // orient sets the direction. Nothing in the event itself marks a rollback.
 func (r *request) orient(ctx context.Context) (b bearing) {
 	status, err := r.stackStatus(ctx, statusTime)
@@ -56,7 +61,7 @@ func (r *request) orient(ctx context.Context) (b bearing) {
 		op, err := r.operation(ctx)
 		if err != nil {
 			r.log.Warn("the stack's events are unreadable", "error", err.Error())
-		} else if b.began = op.Began; op.Moved.After(r.State.Issued.Add(slack)) {
+		} else if b.began = op.Began; r.sinceIssued(op.Moved) {
 			b.outdated = ended(status)
 		}
 	}

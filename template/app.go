@@ -28,13 +28,24 @@ type App struct {
 	// it give equal values equal symbols.
 	Secrets map[string][]string
 
-	err     error
-	depth   int
-	exports map[string]func() any
+	// SecretReads counts the NoEcho values that evaluation has given out in the clear.
+	SecretReads int
+
+	err         error
+	depth, work int
+	exports     map[string]func() any
 }
 
 // Err is the first fault that evaluation has met.
 func (a *App) Err() error { return a.err }
+
+// Forget drops what has been evaluated, after a change to the fields.
+func (a *App) Forget() {
+	a.exports, a.work = nil, 0
+	for _, s := range a.All() {
+		clear(s.conditions)
+	}
+}
 
 // Stack is a template in its place in an app.
 type Stack struct {
@@ -52,7 +63,6 @@ type Stack struct {
 	declared   []*Resource
 	byID       map[string]*Resource
 	conditions map[string]any
-	parameters map[string]any
 	order      []*Resource
 	cycles     [][]*Resource
 }
@@ -76,7 +86,7 @@ func Parse(file string, data []byte) (*App, error) {
 }
 
 func (a *App) newStack(file string, data []byte) (*Stack, error) {
-	s := &Stack{App: a, File: file, Source: data, byID: map[string]*Resource{}, conditions: map[string]any{}, parameters: map[string]any{}}
+	s := &Stack{App: a, File: file, Source: data, byID: map[string]*Resource{}, conditions: map[string]any{}}
 	var err error
 	if s.root, err = parse(data); err == nil {
 		err = s.readResources()

@@ -77,6 +77,9 @@ func (s *Stack) eval(n *node) any {
 		s.fail(n, "this value depends on itself")
 	}
 	defer func() { s.App.depth-- }()
+	if s.App.work++; s.App.work > 2*MaxNodes {
+		s.fail(n, "evaluating the template takes more than %d steps", 2*MaxNodes)
+	}
 
 	if name, argument := n.intrinsic(); name != "" {
 		value := s.call(name, argument)

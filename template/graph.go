@@ -11,6 +11,15 @@ func (s *Stack) Cycles() [][]*Resource {
 	return s.cycles
 }
 
+// CyclePath writes a cycle as "A -> B -> A".
+func CyclePath(cycle []*Resource) string {
+	ids := make([]string, len(cycle))
+	for i, r := range cycle {
+		ids[i] = r.ID
+	}
+	return strings.Join(ids, " -> ")
+}
+
 func (s *Stack) sort() {
 	if s.order != nil {
 		return

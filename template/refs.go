@@ -22,7 +22,7 @@ func (s *Stack) ref(n *node, name string) any {
 			return value
 		}
 		return Symbol(name)
-	case s.root.get("Parameters").get(name) != nil:
+	case s.Declares(name):
 		return s.hideSecret(name, s.parameter(name))
 	}
 	return s.attribute(n, name)
@@ -37,9 +37,6 @@ func (s *Stack) given(name string) (string, bool) {
 }
 
 func (s *Stack) parameter(name string) any {
-	if value, ok := s.parameters[name]; ok {
-		return value
-	}
 	declared := s.root.get("Parameters").get(name)
 	var value any
 	if given, ok := s.given(name); ok {
@@ -64,7 +61,6 @@ func (s *Stack) parameter(name string) any {
 		}
 		value = items
 	}
-	s.parameters[name] = value
 	return value
 }
 
@@ -73,7 +69,11 @@ func (s *Stack) isSecret(parameter string) bool {
 }
 
 func (s *Stack) hideSecret(name string, value any) any {
-	if s.App.Secrets == nil || !s.isSecret(name) {
+	if !s.isSecret(name) {
+		return value
+	}
+	if s.App.Secrets == nil {
+		s.App.SecretReads++
 		return value
 	}
 	if !slices.Contains(s.App.Secrets[name], Text(value)) {
@@ -83,6 +83,11 @@ func (s *Stack) hideSecret(name string, value any) any {
 		name += ", value " + strconv.Itoa(i+1)
 	}
 	return Symbol(SecretMark + name)
+}
+
+// Declares reports whether the stack has a parameter.
+func (s *Stack) Declares(parameter string) bool {
+	return s.root.get("Parameters").get(parameter) != nil
 }
 
 // Parameter is a parameter that a stack declares.
@@ -113,14 +118,14 @@ func (s *Stack) attribute(n *node, name string) any {
 			return r.Nested.eval(value)
 		}
 	}
-	if s.App.Resolve != nil {
-		if value := s.App.Resolve(r, attribute); value != nil {
-			return value
-		}
-	}
 	// These attributes repeat the property of the same name.
 	if strings.HasPrefix(r.Type, "AWS::EC2::") && slices.Contains([]string{"CidrBlock", "VpcId", "AvailabilityZone"}, attribute) {
 		if value := r.Property(attribute); value != nil {
+			return value
+		}
+	}
+	if s.App.Resolve != nil {
+		if value := s.App.Resolve(r, attribute); value != nil {
 			return value
 		}
 	}
@@ -204,10 +209,10 @@ func (s *Stack) logic(name string, n *node) any {
 
 // equals compares the true values of secrets, which a truth value does not give away.
 func (s *Stack) equals(left, right *node) any {
-	secrets := s.App.Secrets
+	secrets, reads := s.App.Secrets, s.App.SecretReads
 	s.App.Secrets = nil
 	a, b := s.eval(left), s.eval(right)
-	s.App.Secrets = secrets
+	s.App.Secrets, s.App.SecretReads = secrets, reads
 	if same := Text(a) == Text(b); same || Known(a) && Known(b) {
 		return same
 	}

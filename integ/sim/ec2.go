@@ -35,6 +35,15 @@ func (s *Sim) AddSubnet(id, vpc, zone string) {
 	s.subnets[id] = subnet{vpc, zone}
 }
 
+// Place tells the VPC of a subnet or security group, and a subnet's zone. Both are empty if there is none.
+func (s *Sim) Place(id string) (vpc, zone string) {
+	defer s.lock()()
+	if g := s.groups[id]; g != nil {
+		return g.vpc, ""
+	}
+	return s.subnets[id].vpc, s.subnets[id].zone
+}
+
 // RemoveSubnet deletes a subnet, which EC2 allows while a cluster lists it (containers-roadmap#170).
 func (s *Sim) RemoveSubnet(id string) {
 	defer s.lock()()

@@ -43,6 +43,7 @@ type resource struct {
 	props                  map[string]any
 	attributes             map[string]string
 	retain, retainReplaced bool
+	secret                 bool // props holds a NoEcho value
 }
 
 func (r *resource) custom() bool { return diff.ResourceOf(r.typ) != "" }
@@ -79,6 +80,17 @@ func (s *Stack) PhysicalID(path string) string { return s.at(path).id }
 
 // Attributes are those of the resource at a path.
 func (s *Stack) Attributes(path string) map[string]string { return s.at(path).attributes }
+
+// Clusters gives the properties of each cluster, by its path.
+func (s *Stack) Clusters() map[string]map[string]any {
+	all := map[string]map[string]any{}
+	for _, r := range s.resources {
+		if diff.ResourceOf(r.typ) == diff.Cluster {
+			all[r.path] = r.props
+		}
+	}
+	return all
+}
 
 func (s *Stack) at(path string) *resource {
 	for _, r := range s.resources {

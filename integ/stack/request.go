@@ -17,6 +17,7 @@ type Request struct {
 	Sent, Ended                    time.Time
 	Answer                         // the first, which is the one that counts
 	Answers                        int
+	Secret                         bool // the properties hold a NoEcho value
 
 	token   string
 	payload []byte
@@ -45,7 +46,7 @@ const deliveryTime = 2 * time.Second
 // send makes a request and waits for its end.
 func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request {
 	s.serial++
-	req := &Request{Type: typ, Resource: r.path, PhysicalID: r.id, Sent: s.Sim.Now(), token: cmp.Or(s.Via, template.Text(r.props["ServiceToken"]))}
+	req := &Request{Type: typ, Resource: r.path, PhysicalID: r.id, Secret: r.secret, Sent: s.Sim.Now(), token: cmp.Or(s.Via, template.Text(r.props["ServiceToken"]))}
 	req.ID = fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(s.serial)*2246822519, s.serial)
 	event := map[string]any{
 		"RequestType": typ, "StackId": r.stackID, "LogicalResourceId": r.logicalID, "ResourceType": r.typ,

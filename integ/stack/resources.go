@@ -22,6 +22,7 @@ func (s *Stack) bind(app *template.App) {
 	}
 	maps.Copy(params, app.Params)
 	app.Params, app.Exports = params, s.exports
+	app.Forget()
 	app.Resolve = func(declared *template.Resource, attribute string) any {
 		r := s.resources[declared.Key()]
 		if r == nil {
@@ -49,9 +50,11 @@ func (s *Stack) bind(app *template.App) {
 }
 
 func (s *Stack) evaluate(declared *template.Resource) *resource {
+	reads := s.app.SecretReads
 	props, _ := plain(declared.Properties()).(map[string]any)
 	return &resource{
-		key: declared.Key(), path: declared.Path(), logicalID: declared.ID, stackID: s.stackIDs[declared.Stack.Key()], typ: declared.Type, props: props,
+		secret: s.app.SecretReads > reads,
+		key:    declared.Key(), path: declared.Path(), logicalID: declared.ID, stackID: s.stackIDs[declared.Stack.Key()], typ: declared.Type, props: props,
 		retain: declared.Policy("DeletionPolicy") != "Delete", retainReplaced: declared.Policy("UpdateReplacePolicy") != "Delete",
 	}
 }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/preview"
+)
+
+var backticks = regexp.MustCompile("`+")
+
+// code puts text in a code span, where markup, links and @mentions all stay text.
+func code(text string) string {
+	fence := "`"
+	for _, run := range backticks.FindAllString(text, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
+		}
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+// A table splits its rows at each pipe before it looks for code spans. Doubling the
+// backslashes before a pipe keeps them from escaping the escape.
+var pipes = regexp.MustCompile(`(\\*)\|`)
+
+func cell(text string) string { return pipes.ReplaceAllString(code(text), `$1$1\|`) }
+
+func (p *page) markdownReport(r *preview.Report) {
+	p.colour = false
+	for _, e := range r.Resources {
+		p.markdownEntry(e)
+	}
+	if len(r.Resources)+len(r.Problems) == 0 {
+		p.line(plain, nothingManaged)
+	}
+	p.markdownFindings(r.Problems, r.Notes)
+}
+
+func (p *page) markdownEntry(e *preview.Entry) {
+	p.line(plain, "### %s (%s): **%s**%s", code(e.Resource), code(subject(e)), e.Verdict, summary(e))
+	p.end()
+	if len(e.Steps) > 0 {
+		p.line(plain, "| # | Step | Change | Typical | Rollback |")
+		p.line(plain, "|--:|---|---|--:|---|")
+		for i, s := range e.Steps {
+			var changes []string
+			for _, c := range s.Changes {
+				changes = append(changes, cell(c.String()))
+			}
+			undo := map[bool]string{true: "**cannot be undone**", false: "undone"}[s.OneWay]
+			p.line(plain, "| %d | %s | %s | %s | %s |", i+1, cell(s.Name), strings.Join(changes, "<br>"), about(s.TypicalSeconds), undo)
+		}
+		p.end()
+	}
+	for _, c := range e.Causes {
+		p.line(plain, "- **Forces replacement:** %s at %s", code(c.Change.String()), code(at(c.Place)))
+	}
+	p.markdownFindings(e.Problems, nil)
+	if e.Confirm != "" {
+		p.line(plain, "- If this is meant, add to the resource's properties: %s", code(e.Confirm))
+	}
+	for _, d := range e.Drift {
+		p.line(plain, "- Drift, left alone: %s is %s, declared %s", code(diff.Short(d.Path)), code(diff.Shown(d.Live)), code(diff.Shown(d.Declared)))
+	}
+	p.markdownFindings(nil, e.Notes)
+	if !strings.HasSuffix(p.String(), "\n\n") {
+		p.end()
+	}
+}
+
+func (p *page) markdownFindings(problems, notes []preview.Finding) {
+	for _, f := range problems {
+		p.line(plain, "- **Refused:** %s at %s", code(diff.Short(f.String())), code(at(f.Place)))
+	}
+	for _, f := range notes {
+		name := label(f.Code)
+		p.line(plain, "- %s: %s", strings.ToUpper(name[:1])+name[1:], code(diff.Short(f.String())))
+	}
+}

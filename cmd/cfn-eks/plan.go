@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfn-eks/cfn-eks/preview"
+)
+
+var formats = []string{"text", "json", "markdown"}
+
+func (c *cli) planCommand() *cobra.Command {
+	var params paramFlags
+	var account accountFlags
+	var format string
+	cmd := &cobra.Command{
+		Use:   "plan {OLD NEW | --stack NAME NEW}",
+		Short: "Show what deploying NEW will do to each cluster and Fargate profile",
+		Long: `Show what deploying NEW will do to each cluster and Fargate profile.
+OLD and NEW are template files or cdk.out folders. With --stack, the old template and
+the live cluster are read from AWS; without it, nothing is contacted.
+
+Exit codes: 0 no change or in place, 1 error, 2 the deployment would be refused,
+3 it would replace or delete a cluster.`,
+		Example: `  cfn-eks plan old.yaml new.yaml --param Stage=prod
+  cfn-eks plan cluster.yaml cluster.yaml --old-param Version=1.33 --param Version=1.34
+  cfn-eks plan --stack prod --region eu-west-1 cdk.out --format markdown`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains(formats, format) {
+				return fmt.Errorf("--format is %q: use text, json or markdown", format)
+			}
+			report, err := c.plan(cmd.Context(), args, &params, &account)
+			if err != nil {
+				return err
+			}
+			if report.Refused() {
+				c.exit = exitRefused
+			} else if report.Destroys() {
+				c.exit = exitDestroys
+			}
+			return c.printReport(report, format)
+		},
+	}
+	params.add(cmd)
+	account.add(cmd)
+	cmd.Flags().StringVar(&format, "format", "text", "text, json or markdown")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (c *cli) plan(ctx context.Context, args []string, params *paramFlags, account *accountFlags) (*preview.Report, error) {
+	offline := account.stack == ""
+	switch {
+	case offline && len(args) != 2, !offline && len(args) != 1:
+		return nil, errors.New("plan takes OLD and NEW, or --stack NAME and NEW")
+	case offline && account.profile+account.region != "":
+		return nil, errors.New("--profile and --region go with --stack; offline, give --param AWS::Region=REGION")
+	case !offline && len(params.old) > 0:
+		return nil, errors.New("--old-param does not go with --stack, which has its own values")
+	}
+	apps, err := params.load(args)
+	if err != nil {
+		return nil, err
+	}
+	if offline {
+		return preview.Offline(apps[0], apps[1])
+	}
+	client, err := account.connect(ctx, c.sleep)
+	if err != nil {
+		return nil, err
+	}
+	return preview.Deployed(ctx, client, account.stack, apps[0])
+}
+
+func (c *cli) printReport(report *preview.Report, format string) error {
+	p := c.page()
+	switch format {
+	case "json":
+		encoder := json.NewEncoder(c.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(report)
+	case "markdown":
+		p.markdownReport(report)
+	default:
+		p.textReport(report)
+	}
+	return p.flush(c.out)
+}

@@ -1,0 +1,111 @@
+package preview
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/eksclient"
+)
+
+// Watcher follows the clusters of a stack through its latest operation.
+type Watcher struct {
+	Client *eksclient.Client
+	Stack  string
+
+	began   time.Time
+	updates map[string]*WatchedUpdate
+}
+
+// Snapshot is the state of a deployment at one moment.
+type Snapshot struct {
+	Status   string
+	Began    time.Time
+	Clusters []WatchedCluster
+}
+
+// Running reports whether the operation goes on.
+func (s Snapshot) Running() bool { return strings.HasSuffix(s.Status, "_IN_PROGRESS") }
+
+// WatchedCluster is a cluster and its updates since the operation began.
+type WatchedCluster struct {
+	Resource, Name, Status string
+	Updates                []WatchedUpdate
+}
+
+// WatchedUpdate is an update with the time it has taken. EKS records no end time,
+// so that is zero for one that had ended before it was first seen.
+type WatchedUpdate struct {
+	eksclient.Update
+	Elapsed time.Duration
+}
+
+// Look reads the stack once. It describes an update again only while that runs.
+func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
+	stack, err := w.Client.Stack(ctx, w.Stack)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if w.updates == nil {
+		w.Stack = aws.ToString(stack.StackId) // a deleted stack has only its id
+		op, err := w.Client.Operation(ctx, w.Stack)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		w.began, w.updates = op.Began, map[string]*WatchedUpdate{}
+	}
+	clusters, err := w.clusters(ctx, w.Stack, "", now)
+	return Snapshot{string(stack.StackStatus), w.began, clusters}, err
+}
+
+func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.Time) (all []WatchedCluster, err error) {
+	resources, err := w.Client.Resources(ctx, stack)
+	for _, r := range resources {
+		c := WatchedCluster{Resource: prefix + aws.ToString(r.LogicalResourceId), Name: aws.ToString(r.PhysicalResourceId), Status: string(r.ResourceStatus)}
+		var nested []WatchedCluster
+		switch typ := aws.ToString(r.ResourceType); {
+		case typ == "AWS::CloudFormation::Stack" && arn.IsARN(c.Name):
+			nested, err = w.clusters(ctx, c.Name, c.Resource+"/", now)
+			all = append(all, nested...)
+		case diff.ResourceOf(typ) == diff.Cluster:
+			c.Updates, err = w.history(ctx, c.Name, now)
+			all = append(all, c)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return all, err
+}
+
+func (w *Watcher) history(ctx context.Context, cluster string, now time.Time) (recent []WatchedUpdate, err error) {
+	if !diff.ValidName(cluster) {
+		return nil, nil // it is being created
+	}
+	ids, err := w.Client.UpdateIDs(ctx, cluster)
+	if eksclient.Is(err, eksclient.Gone) {
+		return nil, nil
+	}
+	for _, id := range ids {
+		known := w.updates[id]
+		if known == nil || known.Running() {
+			u, err := w.Client.Update(ctx, cluster, id)
+			if err != nil {
+				return nil, err
+			}
+			if w.updates[id] = (&WatchedUpdate{Update: u}); known != nil || u.Running() {
+				w.updates[id].Elapsed = now.Sub(u.Created)
+			}
+		}
+		if u := *w.updates[id]; u.Created.After(w.began) || u.Elapsed != 0 {
+			recent = append(recent, u)
+		}
+	}
+	slices.SortFunc(recent, func(a, b WatchedUpdate) int { return a.Created.Compare(b.Created) })
+	return recent, err
+}
