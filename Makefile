@@ -1,0 +1,88 @@
+# One setting for every Go command, so that they share a build cache: EC2's SDK is slow to compile.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+STACK ?= cfn-eks
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+CFN_LINT ?= build/cfn-lint/bin/python -c "from cfnlint.runner import main; main()"
+CDK := template/cdk
+CLI = go build -ldflags '-s -w -X main.version=$(VERSION)'
+
+.PHONY: cli demo test test-race sweep fuzz lint package deploy dist npm-package test-cdk test-install bench
+
+cli:
+	$(CLI) -o build/ ./cmd/cfn-eks
+
+demo: cli
+	build/cfn-eks plan examples/before.yaml examples/after.yaml
+	build/cfn-eks rehearse examples/before.yaml examples/after.yaml
+
+test:
+	go test ./...
+
+# The race detector needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 60m ./...
+
+# Every fault at every call. Add SWEEP=-sweep.switches to flip each switch alone as well.
+sweep:
+	mkdir -p build
+	go test ./integ -timeout 0 -v -run TestSweep -sweep.stride 1 $(SWEEP) > build/sweep.log; \
+	  status=$$?; grep -v -e '^=== ' -e '--- PASS' build/sweep.log; exit $$status
+
+FUZZTIME ?= 30s
+fuzz:
+	go test ./diff -run '^$$' -fuzz FuzzProperties -fuzztime $(FUZZTIME)
+	go test ./handler/cfn -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME)
+	go test ./preview -run '^$$' -fuzz FuzzTemplate -fuzztime $(FUZZTIME)
+
+lint: $(CDK)/node_modules/.package-lock.json
+	go run $(GOLANGCI_LINT) run
+	cd $(CDK) && npm run lint
+
+# The fixed date makes equal code an equal zip, which CloudFormation leaves alone.
+package:
+	GOOS=linux GOARCH=arm64 go build -buildvcs=false -tags lambda.norpc -ldflags '-s -w' -o build/lambda/bootstrap ./cmd/bootstrap
+	cd build/lambda && touch -t 202001010000 bootstrap && rm -f ../bootstrap.zip && zip -qX ../bootstrap.zip bootstrap
+
+deploy: package
+	@test -n "$(BUCKET)" || { echo "usage: make deploy BUCKET=<S3 bucket in the region> [STACK=cfn-eks] [PARAMETERS='Key=Value ...']"; exit 1; }
+	key=cfn-eks/bootstrap-$$(cksum < build/bootstrap.zip | tr ' ' -).zip && \
+	aws s3 cp build/bootstrap.zip s3://$(BUCKET)/$$key && \
+	aws cloudformation deploy --stack-name $(STACK) --template-file template/provider.yaml --capabilities CAPABILITY_IAM \
+	  --no-fail-on-empty-changeset --parameter-overrides CodeBucket=$(BUCKET) CodeKey=$$key $(PARAMETERS)
+
+dist: package
+	rm -rf dist && mkdir dist && cp build/bootstrap.zip template/provider.yaml dist/
+	for platform in $(PLATFORMS); do \
+	  name=cfn-eks-$(VERSION)-$${platform%/*}-$${platform#*/} && \
+	  GOOS=$${platform%/*} GOARCH=$${platform#*/} $(CLI) -o dist/$$name/ ./cmd/cfn-eks && \
+	  cp -R LICENSE README.md examples dist/$$name/ && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+	done
+
+$(CDK)/node_modules/.package-lock.json: $(CDK)/package-lock.json
+	cd $(CDK) && npm ci --no-audit --no-fund
+
+npm-package: package $(CDK)/node_modules/.package-lock.json
+	mkdir -p $(CDK)/asset && cp build/bootstrap.zip LICENSE $(CDK)/asset/
+	cd $(CDK) && npm run build && npm pack --silent --pack-destination ../../build
+
+build/cfn-lint/bin/python:
+	micromamba create -y -q -p $(CURDIR)/build/cfn-lint -c conda-forge cfn-lint
+
+# Needs Node.js 20, zip, and micromamba unless CFN_LINT names an installed cfn-lint.
+test-cdk: npm-package $(filter build/cfn-lint/bin/python,$(CFN_LINT))
+	cd $(CDK) && npm test && node test/synth.js ../../build/cdk
+	$(CFN_LINT) --template template/provider.yaml examples/*.yaml
+	$(CFN_LINT) --ignore-checks W --template build/cdk/swapped*/*.template.json
+	go test -tags cdk -count 1 -run 'TestCDK' ./integ
+
+test-install:
+	.ci/test-install
+
+bench: npm-package
+	cd $(CDK) && node test/synth.js ../../build/cdk
+	go test -tags cdk -run '^$$' -bench . -benchtime 1x -timeout 30m ./integ
+	go test -run '^$$' -bench . -benchmem ./cmd/cfn-eks
