@@ -1,6 +1,6 @@
 module github.com/cfn-eks/cfn-eks
 
-go 1.26.0
+go 1.26.6
 
 require (
 	github.com/agnivade/levenshtein v1.2.2

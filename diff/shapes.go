@@ -110,6 +110,8 @@ var encryption = kind{
 			s.read(set(oneOf("secrets")), entry["resources"])
 			if key := s.read(text, s.object(entry["provider"], "keyArn")["keyArn"]); key != "" {
 				keys = append(keys, key)
+			} else if s.err == nil {
+				s.fail(errors.New("needs provider.keyArn"))
 			}
 		}
 		if len(keys) > 1 {

@@ -129,14 +129,18 @@ func (r *request) adopt(plan diff.Plan, b bearing) error {
 	return nil
 }
 
+// willMake logs the name first: if the function dies during the call, nothing else records it.
+func (r *request) willMake(name string) {
+	r.State.Name, r.State.Makes = name, true
+	r.log.Info("creating", "kind", r.resource, "name", name)
+}
+
 func (r *request) createCluster(ctx context.Context, step diff.Step, replaced *types.Cluster) error {
 	name, client := r.newName(), r.patient()
 	if replaced != nil {
 		r.owner.Replaces = *replaced.Name
 	}
-	r.State.Name, r.State.Makes = name, true
-	// Logged first: if the function dies now, this is the only record of the name.
-	r.log.Info("creating", "cluster", name)
+	r.willMake(name)
 	if err := r.start(ctx, client, eksclient.Target{Cluster: name, Owner: r.owner}, step); err != nil {
 		// An earlier try or delivery may have made it.
 		cluster, unreadable := client.Cluster(ctx, name)

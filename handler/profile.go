@@ -37,7 +37,7 @@ func (r *request) decideProfile(ctx context.Context) error {
 	}
 
 	// Profiles carry no owner tag, so one that fits is taken as this request's own.
-	r.State.Name, r.State.Makes = r.newName(), true
+	r.willMake(r.newName())
 	err := r.start(ctx, client, r.profileTarget(), plan.Steps[0])
 	if err != nil && !passing(err) && !eksclient.Is(err, eksclient.Exists, eksclient.InUse) {
 		return err

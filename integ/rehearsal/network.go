@@ -33,7 +33,7 @@ func (n *network) assume(props diff.Props, live sim.Cluster) (standIn []any) {
 	}
 	var vpc string
 	var zones []string
-	for _, id := range slices.Concat(ids, present.Subnets) {
+	for _, id := range slices.Concat(ids, props.Groups(), present.Subnets) {
 		inVPC, zone := n.sim.Place(id)
 		if !n.invented(id) {
 			vpc = cmp.Or(vpc, inVPC)

@@ -25,11 +25,11 @@ const rules = { privateAccessCidrs: ["10.1.0.0/16"] };
 const apps = {
   plain: { props: before },
   "plain-logging": { props: { ...before, clusterLogging: ["audit"] } },
+  "plain-after": { ...moved, props: after },
   swapped: { props: before, use: {} },
-  "swapped-rules": { props: before, use: rules },
   "swapped-after": { ...moved, props: after, use: {} },
   "swapped-unprotected": { ...moved, props: { ...after, deletionProtection: false }, use: {} },
-  "swapped-replaced": { props: { ...before, bootstrapSelfManagedAddons: false }, use: { confirm: ["replace:original"] } },
+  "swapped-replaced": { props: { ...before, bootstrapSelfManagedAddons: false }, use: { confirm: ["replace:Cluster9EE0221C-original"] } },
   "swapped-nested": { props: before, nested: true, flags: true, nodeRuntime: true, use: {} },
   "swapped-nested-after": { ...moved, props: after, nested: true, flags: true, nodeRuntime: true, use: {} },
   "plain-named": { ...named("prod"), profileTag: "first" },
