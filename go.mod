@@ -52,4 +52,7 @@ require (
 
 tool github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie
 
-ignore ./template/cdk
+ignore (
+	./build
+	./template/cdk
+)

@@ -111,7 +111,7 @@ func (p *planner) changed(old Props, path string) bool {
 	case p.New.broken(path):
 		return false
 	case old.broken(path):
-		return has || had || slices.ContainsFunc(old.faults, func(f fault) bool { return f.Path == path && f.Code == Invalid })
+		return has || had || slices.ContainsFunc(old.faults, func(f fault) bool { return f.Path == path })
 	}
 	return had != has || before != after
 }
@@ -156,8 +156,8 @@ func (p *planner) comesIntoForce(r *rule, f field) bool {
 	if !wasOff || !f.active(p.want) || p.New.broken(f.path) {
 		return false
 	}
-	// A rollback has no cause to discard a list that neither template speaks of.
-	return p.Direction != Rollback || p.New.Values[f.path] != ""
+	// Undeclared, a sparse leaf is EKS's to choose, and a rollback has no cause to discard a list.
+	return p.New.Values[f.path] != "" || !f.sparse && p.Direction != Rollback
 }
 
 func (p *planner) aimAt(r *rule, f field) {

@@ -76,7 +76,7 @@ func child(path, key string) string { return strings.Trim(path+"."+key, ".") }
 func (p Props) broken(path string) bool {
 	return slices.ContainsFunc(p.faults, func(f fault) bool {
 		// A tag key may hold dots, so one tag is never the parent of another.
-		return f.Path == path || under(path, f.Path) && !strings.HasPrefix(f.Path, tagPrefix)
+		return f.Code == Invalid && (f.Path == path || under(path, f.Path) && !strings.HasPrefix(f.Path, tagPrefix))
 	})
 }
 
@@ -96,13 +96,7 @@ func (p *Props) walk(path string, raw any) {
 	case path == pLogging:
 		p.readLogging(raw)
 	case isParent:
-		found := members(raw, keys, func(key string, code Code, err error) {
-			value := raw
-			if m, ok := raw.(object); ok {
-				value = m[key]
-			}
-			p.fault(code, child(path, key), value, err)
-		})
+		found := members(raw, keys, func(key string, value any, code Code, err error) { p.fault(code, child(path, key), value, err) })
 		for _, key := range keys {
 			if value, ok := found[key]; ok {
 				p.walk(child(path, key), value)
@@ -197,7 +191,7 @@ func checkTag(key, value string) error {
 	case key == OwnerTag:
 		return errors.New("cfn-eks sets this tag itself: remove it")
 	case reserved(key) || reserved(value):
-		return errors.New("AWS reserves keys and values that start with aws:")
+		return errors.New("the prefix aws: is reserved, in keys and values alike")
 	case key == "" || utf8.RuneCountInString(key) > 128:
 		return errors.New("a tag key must have 1 to 128 characters")
 	case utf8.RuneCountInString(value) > 256:

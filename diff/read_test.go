@@ -68,6 +68,25 @@ func TestFaultsNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestAnOldFaultHidesNoChange(t *testing.T) {
+	for _, c := range []struct {
+		config string
+		want   Verdict
+	}{
+		{`{"Version": "1.32", "version": "OLD"}`, Refused},
+		{`{"tier": "x", "version": "OLD"}`, InPlace},
+		{`{"version": "OLD"}, "Config.version": "x"`, InPlace},
+	} {
+		read := func(version string) Props {
+			return Read(Cluster, parse(t, `{"Config": `+strings.Replace(c.config, "OLD", version, 1)+`}`))
+		}
+		old := read("1.33")
+		if got := Decide(Input{Name: "prod", Old: old, New: read("1.34"), Live: Assume(old, "prod")}).Verdict; got != c.want {
+			t.Errorf("%s: %s, want %s", c.config, got, c.want)
+		}
+	}
+}
+
 func TestGeneratedNamesFit(t *testing.T) {
 	const request = "0a1b2c3d-0000-4000-8000-00000000000f"
 	for resource, kept := range map[Resource]int{Cluster: 67, Profile: 30} {

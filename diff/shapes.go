@@ -45,19 +45,19 @@ func empty(raw any) bool {
 
 // members picks the valid keys, in any letter case, out of a map. It reports each other
 // key, and a raw that is no map with an empty key.
-func members(raw any, valid []string, report func(key string, code Code, err error)) map[string]any {
+func members(raw any, valid []string, report func(key string, value any, code Code, err error)) map[string]any {
 	m, ok := raw.(map[string]any)
 	if !ok && !empty(raw) {
-		report("", Invalid, fmt.Errorf("must be a map with keys such as %s", valid[0]))
+		report("", raw, Invalid, fmt.Errorf("must be a map with keys such as %s", valid[0]))
 	}
 	found := make(map[string]any, len(m))
 	for _, key := range slices.Sorted(maps.Keys(m)) {
 		name, ok := match(key, valid)
 		switch {
 		case !ok && !empty(m[key]):
-			report(key, UnknownKey, fmt.Errorf("unknown key: remove it, or did you mean %s?", nearest(key, valid)))
+			report(key, m[key], UnknownKey, fmt.Errorf("unknown key: remove it, or did you mean %s?", nearest(key, valid)))
 		case ok && !empty(found[name]) && !empty(m[key]):
-			report(name, Invalid, errors.New("is given twice in different letter case: keep one"))
+			report(name, []any{found[name], m[key]}, Invalid, errors.New("is given twice in different letter case: keep one"))
 		case ok && empty(found[name]):
 			found[name] = m[key]
 		}
@@ -71,7 +71,7 @@ type shape struct{ err error }
 func (s *shape) fail(err error) { s.err = errors.Join(s.err, err) }
 
 func (s *shape) object(raw any, valid ...string) map[string]any {
-	return members(raw, valid, func(key string, _ Code, err error) {
+	return members(raw, valid, func(key string, _ any, _ Code, err error) {
 		if key != "" {
 			err = fmt.Errorf("%s: %w", key, err)
 		}

@@ -102,7 +102,8 @@ func oneStep(r *rule, g Goal, live *Live, want Values) []Step {
 	moving := map[string]bool{} // the leaves that change, and their parents
 	parent := func(path string) string { return path[:strings.LastIndex(path, ".")+1] }
 	for _, f := range r.fields {
-		if _, aimed := g.Set[f.path]; live.Values[f.path] != want[f.path] || forced && aimed {
+		value, aimed := g.Set[f.path]
+		if live.Values[f.path] != want[f.path] || forced && aimed || value != "" && !f.active(live.Values) {
 			moving[f.path], moving[parent(f.path)] = true, true
 		}
 	}

@@ -85,13 +85,13 @@ Resources:
     Type: AWS::EC2::SecurityGroup
     Properties:
       VpcId: !Ref Vpc
-      GroupDescription: The control plane's first group
+      GroupDescription: The first group of the control plane
 
   GreenGroup:
     Type: AWS::EC2::SecurityGroup
     Properties:
       VpcId: !Ref Vpc
-      GroupDescription: The control plane's second group
+      GroupDescription: The second group of the control plane
 
 Outputs:
   Name:

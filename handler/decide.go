@@ -3,6 +3,7 @@ package handler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -64,13 +65,15 @@ func (r *request) decideCluster(ctx context.Context) error {
 
 // answerRepeat serves a request that nobody waits for. It writes nothing.
 func (r *request) answerRepeat(ctx context.Context, outdated error) error {
-	if r.RequestType == "Create" {
-		if c, _ := r.patient().Cluster(ctx, r.newName()); c != nil && r.owner.Made(c.Tags) {
-			r.State.Name, r.State.Makes, r.PhysicalID = r.newName(), true, r.newName()
-			return nil
-		}
+	if r.RequestType != "Create" {
+		return outdated
 	}
-	return outdated
+	c, err := r.patient().Cluster(ctx, r.newName())
+	if c == nil || !r.owner.Made(c.Tags) {
+		return errors.Join(outdated, err)
+	}
+	r.State.Name, r.State.Makes, r.PhysicalID = *c.Name, true, *c.Name
+	return nil
 }
 
 // findCluster reads the cluster of an Update. It returns nil if that is gone.

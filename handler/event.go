@@ -57,9 +57,10 @@ type State struct {
 
 	Discard []string `json:"discard,omitempty"` // replacements that a rollback deletes
 
-	Seen    idSet    `json:"seen,omitempty"`    // updates from before this request
-	Running []string `json:"running,omitempty"` // those of them that had not ended
-	Blind   bool     `json:"blind,omitempty"`   // the history could not be read
+	Seen     idSet    `json:"seen,omitempty"`     // updates from before this request
+	Running  []string `json:"running,omitempty"`  // those of them that had not ended
+	Unlisted bool     `json:"unlisted,omitempty"` // a rollback could not list the history
+	Unread   bool     `json:"unread,omitempty"`   // or not describe all of it
 }
 
 // idSet holds eight characters for each update id: the CDK's framework carries the

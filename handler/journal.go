@@ -2,6 +2,7 @@ package handler
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,6 +22,7 @@ func (r *request) openJournal(ctx context.Context, c *types.Cluster, thorough bo
 	client := r.patient()
 	ids, err := client.UpdateIDs(ctx, *c.Name)
 	if err != nil {
+		r.State.Unlisted = true
 		return nil, err
 	}
 	defer func() { r.State.Seen = newIDSet(ids) }()
@@ -59,8 +61,8 @@ func (r *request) readJournal(ctx context.Context) (j journal, err error) {
 	if !r.State.Goal.UsesHistory() {
 		return j, nil
 	}
-	var fresh []string
-	if !r.State.Blind {
+	fresh := slices.Collect(maps.Keys(r.ended)) // without a list, those that this function started
+	if !r.State.Unlisted {
 		ids, err := r.client.UpdateIDs(ctx, r.State.Name)
 		if err != nil {
 			return j, err

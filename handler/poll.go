@@ -172,7 +172,7 @@ func (r *request) mustOutwait(j journal) bool {
 	switch {
 	case j.running != nil && (slices.Contains(r.State.Goal.Order, j.running.Type) || slices.Contains(r.State.Queue, j.running.Name())):
 		return true
-	case r.rollingBack() && !r.State.Blind:
+	case r.rollingBack() && !r.State.Unread:
 		return false // an upgrade that the rollback keeps may take longer than it has
 	}
 	return !r.late()

@@ -30,7 +30,7 @@ func (r *request) decideRollback(ctx context.Context, in diff.Input, cluster *ty
 
 	earlier, err := r.openJournal(ctx, cluster, true)
 	if err != nil {
-		r.State.Blind = true
+		r.State.Unread = true
 		r.log.Warn("the update history is unreadable", "error", err.Error())
 	}
 	in.Facts.Applied = map[diff.Type]int{}

@@ -5,6 +5,7 @@ package integ
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -179,9 +180,7 @@ func BenchmarkWaitingPoll(b *testing.B) {
 				r.sim.AddHistory(r.name(), history)
 				onEvent, isComplete := newProcess(b, r.sim, r.binary, r.specs[side+" onEvent"]), newProcess(b, r.sim, r.binary, r.specs[side+" isComplete"])
 				result, _ := r.call(onEvent, event)
-				for key, value := range result {
-					event[key] = value
-				}
+				maps.Copy(event, result)
 				r.call(isComplete, event)
 				before := len(r.sim.Calls())
 				for range 60 {
@@ -203,13 +202,15 @@ func BenchmarkWaitingPoll(b *testing.B) {
 // BenchmarkManyChanges makes the six changes of examples/, in simulated time. The CDK's
 // handler gets one in each deployment, the most it takes.
 func BenchmarkManyChanges(b *testing.B) {
-	changes := []props{{"deletionProtection": true}, {logs: logging("api", "audit")}, {groups: list{"sg-2"}}, {cidrs: list{"203.0.113.0/24"}}, {authMode: "API"}, {"version": "1.34"}}
+	// Logging comes last: the CDK's handler can take unchanged logging for a second change (aws-cdk#21439).
+	changes := []props{{"deletionProtection": true}, {groups: list{"sg-2"}}, {cidrs: list{"203.0.113.0/24"}}, {authMode: "API"}, {"version": "1.34"}, {logs: logging("api", "audit")}}
 	minutes := func(e *env, batches []props, name props) (total float64) {
 		declared := with(accessEntries, name)
 		for _, batch := range batches {
 			declared = with(declared, batch)
 			request := e.mustDeploy(declared).Requests[0]
 			total += request.Ended.Sub(request.Sent).Minutes()
+			e.world.Wait(5 * time.Minute) // not counted; the CDK's handler fails on EKS's work after an upgrade
 		}
 		return total
 	}

@@ -48,7 +48,8 @@ func newProcess(t testing.TB, s *sim.Sim, binary string, spec stack.Spec) *proce
 	if spec.Runtime != "provided.al2023" {
 		cdk := must(filepath.Abs("../template/cdk"))
 		code := must(filepath.Glob(filepath.Join(must(filepath.Abs(assemblies)), "*", "asset."+strings.TrimSuffix(spec.CodeKey, ".zip"))))[0]
-		env := append(p.cmd.Env, "LAMBDA_TASK_ROOT="+code, "NODE_PATH="+filepath.Join(cdk, "node_modules"))
+		env := p.cmd.Env
+		env = append(env, "LAMBDA_TASK_ROOT="+code, "NODE_PATH="+filepath.Join(cdk, "node_modules"))
 		p.cmd = exec.Command("node", filepath.Join(cdk, "test", "runtime.js"))
 		p.cmd.Env = env
 	}

@@ -36,6 +36,7 @@ func settings() map[string]setting {
 		"AllowSkew":           func(s *setting) { s.AllowSkew = true },
 		"TwoCertificates":     func(s *setting) { s.TwoCertificates = true },
 		"ResolveAliases":      func(s *setting) { s.ResolveAliases = true },
+		"GatewayByDefault":    func(s *setting) { s.GatewayByDefault = true },
 		"NoDeleteWhileMaking": func(s *setting) { s.NoDeleteWhileMaking = true },
 		"StaleReads":          func(s *setting) { s.StaleReads = 15 * time.Second },
 		"HiddenBusy":          func(s *setting) { s.HiddenBusy = 45 * time.Second },
@@ -118,7 +119,7 @@ func TestSweep(t *testing.T) {
 func sweep(t *testing.T, via entry, op operation, s setting, offset int) {
 	var wanted *state
 	if op.new != nil {
-		wanted = new(fresh(t, op.new))
+		wanted = new(started(t, direct, s.Options, op.new).state())
 	}
 	run := func(name string, atCall int, fault sim.Fault, atStep int, stepFault string) (tr *trial) {
 		t.Run(name, func(t *testing.T) {

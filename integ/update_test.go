@@ -213,6 +213,10 @@ func TestOnlyWhatChangedIsTouched(t *testing.T) {
 			arrange: func(e *env) { e.sim.RemoveSubnet("subnet-a1") }, logged: "not-checked"},
 		{name: "a lookup is denied", new: props{subnets: list{"subnet-a2", "subnet-b1"}}, steps: "VpcConfigUpdate", logged: "ec2:DescribeSubnets on the subnets was denied",
 			arrange: func(e *env) { e.inject("ec2:DescribeSubnets", sim.Deny, -1) }},
+		{name: "EKS's own choice for the Gateway API", options: sim.Options{GatewayByDefault: true}, old: accessEntries, new: with(accessEntries, autoMode(true)),
+			steps: "AutoModeUpdate", differs: func(e *env) { equal(e.t, "managed", e.cluster().Network.Balancing.Gateway.Crds.Managed, true) }},
+		{name: "our choice for the Gateway API", options: sim.Options{GatewayByDefault: true}, old: accessEntries, steps: "AutoModeUpdate",
+			new: with(accessEntries, autoMode(true), props{"kubernetesNetworkConfig.elasticLoadBalancing.gatewayApi.crds.managed": false})},
 		{name: "an unused confirmation", new: props{"Confirm": list{"replace:prod"}}, logged: "allows nothing"},
 	})
 }

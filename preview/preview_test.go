@@ -69,7 +69,7 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 		"a subnet changes its zone":  {new: edits{"!Select [1,", "!Select [2,"}, verdicts: "refused", refused: true, says: "exactly the zones"},
 		"a confirmed rename":         {new: confirmed, verdicts: "replace", destroys: true, says: `"after":"next","file":"new","line":25`},
 		"a retained replacement":     {new: append(edits{typ, typ + "    UpdateReplacePolicy: Retain\n"}, confirmed...), verdicts: "replace", destroys: true, says: "leaves the old cluster running"},
-		"a cycle":                    {new: edits{"first group", "first group\n      GroupName: !Ref Cluster"}, refused: true, says: `Cluster -\u003e BlueGroup -\u003e Cluster`},
+		"a cycle":                    {new: edits{"  BlueGroup:\n", "  BlueGroup:\n    DependsOn: Cluster\n"}, refused: true, says: `Cluster -\u003e BlueGroup -\u003e Cluster`},
 		"too long":                   {new: edits{`"1.33"`, `"1.36"`, "      Config:", "      ServiceTimeout: 1800\n      Config:"}, verdicts: "in place", says: "typically take 45 minutes and CloudFormation waits 30"},
 		"subnets from elsewhere":     {new: edits{"[!Ref SubnetA, !Ref SubnetB]", "[subnet-1, subnet-2]"}, verdicts: "in place", says: "whether the subnets lie in one VPC"},
 		"an imported role":           {new: edits{"!GetAtt ClusterRole.Arn", "!ImportValue role"}, verdicts: "unknown", says: "would need a new cluster"},

@@ -106,7 +106,8 @@ func (c *comparison) isReplaced(old, r *template.Resource) bool {
 		c.met = nil
 		if property := template.ReplacingProperty(r.Type, old.Property, r.Property); property != "" {
 			verb := map[bool]string{true: "changes", false: "may change"}[template.Known(old.Property(property)) && template.Known(r.Property(property))]
-			known.happens, known.story = true, append(c.met, "it depends on "+r.Path()+", which is itself replaced as its "+property+" "+verb)
+			c.met = append(c.met, "it depends on "+r.Path()+", which is itself replaced as its "+property+" "+verb)
+			known.happens, known.story = true, c.met
 		}
 		c.met = outer
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,19 +23,52 @@ var booleans = map[string]string{
 	"false": "false", "False": "false", "FALSE": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
 }
 
-var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// syntaxError finds the line of a fault: the first that gives the same error without the
+// lines after it. The library names the start of the enclosing block, or no line at all.
+func syntaxError(data []byte, fault error) *Error {
+	ends := []int{0}
+	for line := range bytes.Lines(data) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	line := sort.Search(len(ends)-1, func(i int) bool {
+		for decoder := yaml.NewDecoder(bytes.NewReader(data[:ends[i]])); ; {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error() == fault.Error()
+			}
+		}
+	})
+	cause := []string{yamlPrefix.ReplaceAllString(fault.Error(), "")}
+	for _, paste := range pasteMarks {
+		if paste.mark.Match(data[ends[max(line-2, 0)]:ends[line]]) {
+			cause = append(cause, paste.advice)
+		}
+	}
+	return errorAt(line, "not valid YAML: %s", strings.Join(cause, "; "))
+}
+
+const plainSpaces = "replace the non-breaking spaces with plain ones"
+
+// What editors and web pages leave in a template. The library's errors do not name these.
+var pasteMarks = []struct {
+	mark   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`\x{a0}`), plainSpaces},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^\s*[{]`), "if this is JSON, remove what precedes its opening brace"},
+}
 
 func parseYAML(data []byte) (*node, error) {
 	var root *node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			m := append(yamlError.FindStringSubmatch(err.Error()), "", "", err.Error())
-			line, _ := strconv.Atoi(m[1]) // some errors have none
-			return nil, errorAt(line, "not valid YAML: %s", m[2])
+			return nil, syntaxError(data, err)
 		}
 		switch n, err := new(yamlReader).value(document.Content[0], 0); {
 		case err != nil:
@@ -124,6 +157,8 @@ func (r *yamlReader) mapping(y *yaml.Node, n *node, depth int) error {
 			return err
 		case key.Kind != yaml.ScalarNode || key.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(key.Tag, "!!"):
 			return errorAt(pair[0].Line, "a key must be plain text")
+		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0"): // it looks indented, and is not
+			return errorAt(pair[0].Line, plainSpaces)
 		case key.Tag == "!!merge" && value.kind == listNode:
 			merged = append(merged, value.items...)
 		case key.Tag == "!!merge":

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -19,6 +20,8 @@ import (
 )
 
 func main() {
+	// The SDKs' tables leave the heap just short of its first collection, which would delay the first answer.
+	debug.SetGCPercent(150)
 	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(awshttp.NewBuildableClient()))
 	if err != nil {
 		log.Fatalf("loading the AWS configuration: %v", err)

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package main
 
@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,7 +22,7 @@ func padded(b *testing.B, fixture, format string, resources int) string {
 	must(0, json.Unmarshal(must(os.ReadFile(fixtures+fixture)), &t))
 	for i := len(t["Resources"]); i < resources; i++ {
 		var statements []any
-		for j := range map[string]int{"json": 6, "yaml": 9}[format] {
+		for j := range map[string]int{"json": 7, "yaml": 11}[format] {
 			statements = append(statements, map[string]any{
 				"Effect": "Allow", "Action": []string{"s3:GetObject", fmt.Sprint("s3:List", j)},
 				"Resource": map[string]any{"Fn::Sub": fmt.Sprintf("arn:${AWS::Partition}:s3:::bucket-%d/${Vpc8378EB38}/*", i)},
@@ -53,22 +53,24 @@ func BenchmarkCommand(b *testing.B) {
 	measure := func(name, old, updated string) {
 		for _, command := range []string{"plan", "rehearse"} {
 			b.Run(command+"/"+name, func(b *testing.B) {
+				// A child's peak starts from that of this process.
+				debug.FreeOSMemory()
+				must(0, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 				var peak int64
 				for b.Loop() {
 					cmd := exec.Command(binary, command, old, updated)
 					must(cmd.Output())
 					peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 				}
-				if runtime.GOOS == "linux" {
-					b.ReportMetric(float64(peak)/1024, "peak-MB")
-				}
+				b.ReportMetric(float64(peak)/1024, "peak-MB")
 				b.ReportMetric(float64(must(os.Stat(updated)).Size())/1e6, "template-MB")
 			})
 		}
 	}
 	measure("example", before, after)
 	for _, format := range []string{"json", "yaml"} {
-		for _, n := range []int{500, 5000} {
+		// The fixture's own resources are small, so 4600 is ten times the bytes of 500.
+		for _, n := range []int{500, 4600} {
 			measure(fmt.Sprint(format, "-", n), padded(b, "before.json", format, n), padded(b, "after.json", format, n))
 		}
 	}

@@ -169,7 +169,7 @@ func TestParameters(t *testing.T) {
 	contains(t, run(t, 0, "plan", template, template, "--old-param", "Version=1.29", "--param", "Version=1.30"), "VersionUpdate 1.30")
 	contains(t, run(t, 0, "plan", template, template), "no change", "not checked", "version")
 	contains(t, run(t, 0, "plan", before, template), "unknown")
-	contains(t, run(t, 1, "rehearse", before, after, "--param", "Verison=1.34"), "no template here has a parameter Verison")
+	contains(t, run(t, 1, "rehearse", before, after, "--param", "Vesion=1.34"), "no template here has a parameter Vesion")
 	contains(t, run(t, 1, "rehearse", template, template), "${Version}", "--param")
 }
 

@@ -36,8 +36,9 @@ type cli struct {
 }
 
 func main() {
-	// The process is short-lived, and most of what it allocates is the templates.
-	debug.SetGCPercent(400)
+	// Parsing keeps most of what it allocates, so collecting early only costs time.
+	debug.SetGCPercent(2000)
+	debug.SetMemoryLimit(1 << 30)
 	c := &cli{out: os.Stdout, errOut: os.Stderr, terminal: term.IsTerminal(int(os.Stdout.Fd())), now: time.Now, sleep: eksclient.RealSleep}
 	os.Exit(c.run(os.Args[1:]))
 }

@@ -58,7 +58,7 @@ func (p *page) markdownEntry(e *preview.Entry) {
 		p.end()
 	}
 	for _, c := range e.Causes {
-		p.line(plain, "- **Forces replacement:** %s at %s", code(c.Change.String()), code(at(c.Place)))
+		p.line(plain, "- **Forces replacement:** %s at %s", code(c.String()), code(at(c.Place)))
 	}
 	p.markdownFindings(e.Problems, nil)
 	if e.Confirm != "" {

@@ -121,6 +121,7 @@ func (s *Sim) fillDefaults(c *cluster) *apiError {
 		vpc.Cidrs = []string{}
 	}
 	c.openByDefault()
+	s.defaultGateway(&c.Cluster)
 
 	c.Logging = &Logging{}
 	c.setLogs(cmp.Or(given.Logging, &Logging{}))

@@ -26,7 +26,7 @@ func (s *Sim) updateConfig(r *request, c *cluster) (any, *apiError) {
 		add(vpc.Egress != "", "ControlPlaneEgressUpdate", func() change { return egressChange(c, vpc.Egress) })
 		add(in.Logging != nil, "LoggingUpdate", func() change { return loggingChange(in.Logging) })
 		add(in.Access != nil, "AccessConfigUpdate", func() change { return accessChange(c, in.Access.Mode) })
-		add(in.Compute != nil || in.Storage != nil || in.Network != nil, "AutoModeUpdate", func() change { return autoModeChange(c, in) })
+		add(in.Compute != nil || in.Storage != nil || in.Network != nil, "AutoModeUpdate", func() change { return s.autoModeChange(c, in) })
 		add(in.Remote != nil, "RemoteNetworkConfigUpdate", func() change { return remoteChange(in.Remote) })
 		add(in.hasComponents(), "ControlPlaneComponentConfigUpdate", func() change { return componentChange(c, in) })
 		add(in.Policy != nil, "UpgradePolicyUpdate", plain(func(c *Cluster) { c.Policy = in.Policy }))
@@ -123,7 +123,7 @@ func accessChange(c *cluster, mode string) change {
 	return ch
 }
 
-func autoModeChange(c *cluster, in *Settings) change {
+func (s *Sim) autoModeChange(c *cluster, in *Settings) change {
 	if in.Compute == nil || in.Storage == nil || in.Storage.Block == nil || in.Network == nil || in.Network.Balancing == nil {
 		return change{} // terraform-aws-eks#3254
 	}
@@ -143,6 +143,7 @@ func autoModeChange(c *cluster, in *Settings) change {
 			compute.Pools = nil
 		}
 		c.Compute, c.Storage, c.Network.Balancing = &compute, in.Storage, &balancing
+		s.defaultGateway(c)
 	}
 	switch {
 	case !in.Compute.on() && !c.autoMode():
@@ -151,6 +152,12 @@ func autoModeChange(c *cluster, in *Settings) change {
 		ch.illegal = invalid("nodeRoleArn cannot be changed")
 	}
 	return ch
+}
+
+func (s *Sim) defaultGateway(c *Cluster) {
+	if b := c.Network.Balancing; s.GatewayByDefault && b.on() && b.Gateway == nil {
+		overlay(&b.Gateway, object{"crds": object{"managed": true}})
+	}
 }
 
 // A list that is left out stays. Both lists present and empty remove the configuration.

@@ -29,6 +29,7 @@ type Options struct {
 	AllowSkew           bool          // node groups may lag when the version goes up
 	TwoCertificates     bool          // the CA data holds a second certificate
 	ResolveAliases      bool          // a KMS alias is reported as its key
+	GatewayByDefault    bool          // Auto Mode manages the Gateway API's CRDs unless told not to
 	NoDeleteWhileMaking bool          // a CREATING cluster cannot be deleted
 	StaleReads          time.Duration // how long old values outlive a successful update
 	HiddenBusy          time.Duration // EKS's own work after an upgrade; two minutes if zero

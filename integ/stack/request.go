@@ -100,7 +100,7 @@ func (w *World) receive(response sim.Response) {
 	var echo struct {
 		RequestID string `json:"RequestId"`
 	}
-	invalid := ""
+	var invalid string
 	switch err := cmp.Or(json.Unmarshal(response.Body, &req.Answer), json.Unmarshal(response.Body, &echo)); {
 	case len(response.Body) > 4096:
 		invalid = "Response object is too long"
