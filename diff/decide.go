@@ -83,7 +83,8 @@ func (p *planner) goForward() {
 	if p.Live != nil {
 		p.aim(p.Old, p.Live)
 	}
-	if p.plan.Causes = p.replacementCauses(); len(p.plan.Causes) > 0 {
+	p.plan.Causes = p.replacementCauses()
+	if len(p.plan.Causes) > 0 {
 		p.replace()
 		return
 	}
@@ -96,7 +97,7 @@ func (p *planner) checkAll() {
 	for _, r := range rules {
 		p.check(r)
 		for _, f := range r.fields {
-			if value := p.New.Values[f.path]; value != "" && !f.active(p.want) && (p.creating || p.changed(p.Old, f.path)) {
+			if p.dormant(f) {
 				p.note(Note, f.path, "takes effect when what it belongs to is turned on")
 			}
 		}
@@ -169,7 +170,8 @@ func (p *planner) aimAt(r *rule, f field) {
 	case f.path == pCidrs:
 		value = p.from.openCidrs()
 	case r.typ == Components:
-		if value = p.componentDefault(f); value == "" {
+		value = p.componentDefault(f)
+		if value == "" {
 			return
 		}
 	default:
@@ -193,12 +195,19 @@ func (p *planner) aims(r *rule) bool {
 	return slices.ContainsFunc(r.fields, func(f field) bool { return has(f.path) })
 }
 
+// dormant reports whether the goal sets a leaf that has no effect as things stand.
+func (p *planner) dormant(f field) bool {
+	return p.New.Values[f.path] != "" && p.plan.Goal.Set[f.path] != "" && !f.active(p.want)
+}
+
 func (p *planner) unknown(path string) bool { return p.New.unknown[path] || p.from.unknown[path] }
 
 // check runs a rule's check if the rule has work to do and its values are known.
 func (p *planner) check(r *rule) {
 	changes := r.changes(p.live, p.want)
-	if r.check == nil || !p.creating && (!p.aims(r) || len(r.fields) > 0 && len(changes) == 0) {
+	// A leaf that means nothing yet changes nothing, and may still be wrong.
+	idle := len(r.fields) > 0 && len(changes) == 0 && !slices.ContainsFunc(r.fields, p.dormant)
+	if r.check == nil || !p.creating && (!p.aims(r) || idle) {
 		return
 	}
 	for _, c := range changes {

@@ -59,7 +59,8 @@ func scalar(raw any) (string, error) {
 func word(parse func(string) (string, error), wire func(string) any) kind {
 	return kind{wire: wire, read: func(raw any) (string, error) {
 		s, err := scalar(raw)
-		if s = strings.TrimSpace(s); s == "" {
+		s = strings.TrimSpace(s)
+		if s == "" {
 			return "", err
 		}
 		return parse(s)

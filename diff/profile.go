@@ -42,7 +42,8 @@ func (p *planner) decideProfile() {
 		p.createProfile(Replace)
 	default:
 		p.aim(p.Old, p.Live)
-		if p.plan.Causes = p.profileCauses(); len(p.plan.Causes) > 0 {
+		p.plan.Causes = p.profileCauses()
+		if len(p.plan.Causes) > 0 {
 			p.replaceProfile()
 			break
 		}

@@ -94,7 +94,8 @@ func (p *planner) keepHarmful() (endpointKept bool) {
 func (p *planner) keepRefused() (again bool) {
 	p.keepProblems()
 	for _, r := range rules {
-		if p.check(r); p.keepProblems() {
+		p.check(r)
+		if p.keepProblems() {
 			p.keep(r)
 			return true
 		}

@@ -136,7 +136,8 @@ func list[In, Out, Options, Item any](ctx context.Context, c *Client, action, su
 		}
 		items, next := page(out)
 		all = append(all, items...)
-		if *token = next; aws.ToString(next) == "" {
+		*token = next
+		if aws.ToString(next) == "" {
 			return all, nil
 		}
 	}

@@ -61,7 +61,8 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 	case diff.Namesake:
 		facts.Namesake, err = c.namesake(ctx, in.New, t.Owner)
 	}
-	if facts.Tried[need] = ""; err != nil {
+	facts.Tried[need] = ""
+	if err != nil {
 		facts.Tried[need] = err.Error()
 	}
 }

@@ -97,11 +97,11 @@ func (r *request) findCluster(ctx context.Context, in diff.Input) (*types.Cluste
 		if plan := diff.Decide(in); plan.Verdict == diff.Refused && len(plan.Causes) > 0 {
 			return nil, &refusal{plan: plan, aside: err.Error()}
 		}
-	case cluster == nil:
-	case r.rollingBack() && r.owner.Unusable(cluster) != nil:
-		return nil, nil
-	default:
+	case cluster != nil:
 		err = r.owner.Unusable(cluster)
+		if err != nil && r.rollingBack() {
+			cluster, err = nil, nil // as good as gone
+		}
 	}
 	return cluster, err
 }

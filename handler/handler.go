@@ -73,7 +73,8 @@ func (h *Handler) open(e Event) (*request, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	key := e.StackID + e.RequestID
-	if r.memory = h.warm[key]; r.memory == nil {
+	r.memory = h.warm[key]
+	if r.memory == nil {
 		if len(h.warm) >= 64 {
 			clear(h.warm)
 		}
@@ -191,7 +192,8 @@ func (r *request) guard(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			r.log.Error("panic", "value", fmt.Sprint(p), "stack", string(debug.Stack()))
-			if err = fmt.Errorf("cfn-eks hit an internal error: %v", p); r.State.Makes {
+			err = fmt.Errorf("cfn-eks hit an internal error: %v", p)
+			if r.State.Makes {
 				err = fmt.Errorf("%w; it was creating %s %s", err, r.resource, r.State.Name)
 			}
 		}

@@ -43,7 +43,8 @@ func (r *request) openJournal(ctx context.Context, c *types.Cluster, thorough bo
 			// Newer than the request, so its first delivery may have started it.
 			ids = slices.DeleteFunc(ids, func(other string) bool { return other == id })
 		default:
-			if earlier = append(earlier, u); u.Running() {
+			earlier = append(earlier, u)
+			if u.Running() {
 				r.State.Running = append(r.State.Running, id)
 			}
 		}

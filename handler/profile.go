@@ -44,7 +44,8 @@ func (r *request) decideProfile(ctx context.Context) error {
 	}
 	if r.RequestType == "Create" {
 		// A name that is not yet ours must not reach the Delete that follows a failure.
-		if r.PhysicalID = NoResource; err == nil {
+		r.PhysicalID = NoResource
+		if err == nil {
 			r.PhysicalID = r.State.Name
 		}
 	}

@@ -80,7 +80,8 @@ func (r *request) findOrphans(ctx context.Context, failed diff.Props, began time
 	}
 	for _, name := range names {
 		c, unreadable := client.Cluster(ctx, name)
-		if err = cmp.Or(err, unreadable); c != nil && r.replacement(c, began) == r.PhysicalID {
+		err = cmp.Or(err, unreadable)
+		if c != nil && r.replacement(c, began) == r.PhysicalID {
 			r.State.Discard = append(r.State.Discard, name)
 		}
 	}

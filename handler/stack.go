@@ -61,7 +61,9 @@ func (r *request) orient(ctx context.Context) (b bearing) {
 		op, err := r.operation(ctx)
 		if err != nil {
 			r.log.Warn("the stack's events are unreadable", "error", err.Error())
-		} else if b.began = op.Began; r.sinceIssued(op.Moved) {
+		}
+		b.began = op.Began
+		if r.sinceIssued(op.Moved) {
 			b.outdated = ended(status)
 		}
 	}

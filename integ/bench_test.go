@@ -100,7 +100,8 @@ func (r *rival) call(p *process, event object) (result object, took time.Duratio
 	payload := must(json.Marshal(event))
 	start := time.Now()
 	out, err := p.invoke(r.b.Context(), payload)
-	if took = time.Since(start); err != nil {
+	took = time.Since(start)
+	if err != nil {
 		r.b.Fatalf("%s: %v", event["RequestType"], err)
 	}
 	must(0, json.Unmarshal(out, &result))

@@ -175,7 +175,7 @@ func newEnv(t tester, via entry, o sim.Options) *env {
 		}
 		return inProcess(spec)
 	})
-	provider, token, err := e.world.InstallProvider()
+	provider, token, err := e.world.InstallProvider(true)
 	if err != nil {
 		t.Fatalf("installing the provider: %v", err)
 	}

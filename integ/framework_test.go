@@ -53,7 +53,8 @@ func (e *env) framework(spec stack.Spec) stack.Function {
 			return nil, errors.New(string(payload))
 		}
 		maps.Copy(event, result)
-		if event["PhysicalResourceId"] = cmp.Or(event["PhysicalResourceId"], event["RequestId"]); result["IsComplete"] == true {
+		event["PhysicalResourceId"] = cmp.Or(event["PhysicalResourceId"], event["RequestId"])
+		if result["IsComplete"] == true {
 			return nil, e.respond(ctx, event, "SUCCESS", "SUCCESS")
 		}
 		// Executions are unnamed, so a second delivery starts a second waiter.

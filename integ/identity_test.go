@@ -151,7 +151,11 @@ func TestDelete(t *testing.T) {
 				e := started(t, via, quick)
 				c.arrange(e)
 				e.mark = len(e.sim.Calls())
-				e.expect(e.stack.Destroy(), map[bool]string{true: "DELETE_COMPLETE", false: "DELETE_FAILED"}[c.fails == ""], c.fails)
+				status := "DELETE_COMPLETE"
+				if c.fails != "" {
+					status = "DELETE_FAILED"
+				}
+				e.expect(e.stack.Destroy(), status, c.fails)
 				equal(t, "clusters left", len(e.sim.Clusters()), c.left)
 				equal(t, "only the waiter and the answer", len(e.calls()) == 2, c.noCalls)
 			})

@@ -65,7 +65,8 @@ func drawCluster(t *rapid.T, floor props) props {
 		p["encryptionConfig"] = key("key/1")
 	}
 	version := p["version"].(string)
-	if p[policy] = pick(policy, nil, "EXTENDED", "STANDARD"); version < "1.33" {
+	p[policy] = pick(policy, nil, "EXTENDED", "STANDARD")
+	if version < "1.33" {
 		p[policy] = nil
 	}
 	if version >= "1.31" {

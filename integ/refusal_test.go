@@ -33,6 +33,7 @@ func TestRefusals(t *testing.T) {
 		{name: "key removed", old: props{"encryptionConfig": key("key/1")}, refused: says("cannot change or remove a key")},
 		{name: "key changed", old: props{"encryptionConfig": key("key/1")}, new: props{"encryptionConfig": key("alias/two")}, refused: says("cannot change or remove a key")},
 		{name: "node role changed", old: with(accessEntries, pools("a", "system")), new: with(accessEntries, pools("b", "system")), refused: says("nodeRoleArn")},
+		{name: "a node role without pools", old: with(accessEntries, autoMode(true)), new: with(accessEntries, pools("a")), refused: says("needs nodePools")},
 		{name: "a third of Auto Mode", old: accessEntries, new: with(accessEntries, props{"computeConfig.enabled": true}), refused: says("three settings")},
 		{name: "Auto Mode without access entries", new: autoMode(true), refused: says("Auto Mode needs accessConfig")},
 		{name: "STANDARD in extended support", old: props{"version": "1.31"}, new: props{"version": "1.32", policy: "STANDARD"}, refused: says("1.32 is in extended support")},

@@ -132,13 +132,32 @@ func TestRollbackOfTheFirstSecurityGroup(t *testing.T) {
 	}
 }
 
+func TestContinuingAFailedRollback(t *testing.T) {
+	bothEntries(t, func(t *testing.T, via entry) {
+		e := started(t, via, quick)
+		before, undos := e.state(), 0
+		e.on("VpcConfigUpdate", func(w *sim.Work) {
+			if undos++; undos == 2 {
+				fails(w)
+			}
+		})
+		e.expect(e.run(true, threeSteps, props{"deletionProtection": true, cidrs: "203.0.113.0/24"}), "UPDATE_ROLLBACK_FAILED")
+		e.mark = len(e.sim.Calls())
+		e.expect(e.stack.ContinueRollback(), rolledBack)
+		equal(t, "steps", e.steps(), "VpcConfigUpdate, EndpointAccessUpdate")
+		e.noRejections()
+		equal(t, "the cluster", e.state(), undone(before, e.state()))
+	})
+}
+
 func TestRollbackFailsWhenEKSWillNotUndo(t *testing.T) {
 	// Once, and at once, even if the rollback cannot read all of the history.
 	for _, unreadable := range []string{"", "eks:ListUpdates", "eks:DescribeUpdate"} {
 		e := started(t, direct, quick)
 		updates := 0
 		e.on("LoggingUpdate", func(w *sim.Work) {
-			if updates++; updates > 1 {
+			updates++
+			if updates > 1 {
 				fails(w)
 			}
 		})

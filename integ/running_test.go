@@ -19,6 +19,13 @@ const rolledBack = "UPDATE_ROLLBACK_COMPLETE"
 
 var threeSteps = props{logs: logging("api"), groups: list{"sg-2"}, "version": "1.34"}
 
+func TestTheLogShowsTheQueueAndEachUpdate(t *testing.T) {
+	e := started(t, direct, quick)
+	e.mustDeploy(threeSteps)
+	contains(t, e.log.String(), `queue="[LoggingUpdate VpcConfigUpdate VersionUpdate 1.34]"`,
+		"step=LoggingUpdate call=UpdateClusterConfig update="+e.sim.Work()[1].ID, "update="+e.sim.Work()[3].ID+" status=Successful")
+}
+
 func TestAFailedStepFailsAtOnce(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		for outcome, details := range map[sim.Outcome]string{sim.Failed: "Unknown: simulated failure (prod)", sim.Cancelled: "simulated cancellation"} {

@@ -48,7 +48,8 @@ func settings() map[string]setting {
 	for name, flip := range flips {
 		one := off
 		flip(&one)
-		if flip(&on); *eachSwitch {
+		flip(&on)
+		if *eachSwitch {
 			all[name] = one
 		}
 	}
@@ -191,7 +192,8 @@ func (tr *trial) arm(atCall int, fault sim.Fault, atStep int, stepFault string) 
 		if tr.via == framework && (c.Role == frameworkRole || c.Action == "s3:PutObject") {
 			return sim.None // the framework's own calls
 		}
-		if tr.calls = append(tr.calls, c.Action); len(tr.calls)-1 != atCall {
+		tr.calls = append(tr.calls, c.Action)
+		if len(tr.calls)-1 != atCall {
 			return sim.None
 		}
 		tr.mayRepeat = c.Action == "s3:PutObject"
@@ -207,7 +209,8 @@ func (tr *trial) arm(atCall int, fault sim.Fault, atStep int, stepFault string) 
 		return fault
 	}
 	tr.sim.OnStart = func(w *sim.Work) {
-		if tr.works++; tr.works-1 != atStep {
+		tr.works++
+		if tr.works-1 != atStep {
 			return
 		}
 		switch stepFault {
@@ -255,9 +258,7 @@ func (tr *trial) checkOutcome(o stack.Outcome, before state) {
 	case o.OK():
 	case o.Status == "DELETE_FAILED" && (!tr.mustPass || tr.frameworkGaveUp()):
 	case o.Status == "UPDATE_ROLLBACK_FAILED" && tr.frameworkGaveUp() && failedAfter(o.Requests[len(o.Requests)-1]):
-		if tr.sim.Clusters()["prod"].Name == "" {
-			tr.t.Fatalf("the original cluster is gone")
-		}
+		tr.checkOutcome(tr.expect(tr.stack.ContinueRollback(), rolledBack), before)
 	case o.Status == "UPDATE_ROLLBACK_COMPLETE":
 		equal(tr.t, "physical id", tr.name(), "prod")
 		equal(tr.t, "the cluster after the rollback", tr.state(), undone(before, tr.state()))

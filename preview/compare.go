@@ -48,7 +48,8 @@ func (c *comparison) run() (*Report, error) {
 	c.old.Secrets = map[string][]string{}
 	c.new.Secrets, c.old.Resolve, c.new.Resolve = c.old.Secrets, c.resolveOld, c.resolveNew
 	report := &Report{Resources: []*Entry{}}
-	if c.checkTemplates(report); len(report.Problems) > 0 {
+	c.checkTemplates(report)
+	if len(report.Problems) > 0 {
 		return report, nil // CloudFormation would not start
 	}
 
@@ -118,7 +119,8 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 	if old != nil {
 		oldRaw = old.Properties()
 		in.Old = diff.Read(kind, oldRaw)
-		if in.Name = c.currentName(old); in.Name == "" {
+		in.Name = c.currentName(old)
+		if in.Name == "" {
 			assumed = in.New.NewlyConfirmedName(in.Old)
 			in.Name = cmp.Or(assumed, unnamed)
 		}
@@ -132,7 +134,8 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 	}
 	if old != nil && reflect.DeepEqual(oldRaw, raw) {
 		// CloudFormation sends no request, whatever has happened to the resource.
-		if plan = (diff.Plan{Verdict: diff.NoChange, Drift: plan.Drift}); in.Live == nil {
+		plan = diff.Plan{Verdict: diff.NoChange, Drift: plan.Drift}
+		if in.Live == nil {
 			plan.Drift = []diff.Change{{Path: string(kind), Before: in.Name, After: "gone"}}
 		}
 	}

@@ -33,7 +33,8 @@ func Deployed(ctx context.Context, client *eksclient.Client, stack string, updat
 	}
 	id, name := aws.ToString(described.StackId), aws.ToString(described.StackName)
 	if len(updated.Stacks) > 1 {
-		if updated.Stacks = slices.DeleteFunc(updated.Stacks, func(s *template.Stack) bool { return s.Name != name }); len(updated.Stacks) == 0 {
+		updated.Stacks = slices.DeleteFunc(updated.Stacks, func(s *template.Stack) bool { return s.Name != name })
+		if len(updated.Stacks) == 0 {
 			return nil, fmt.Errorf("the cloud assembly has no stack named %s", name)
 		}
 	}
@@ -147,12 +148,14 @@ func (c *comparison) decideLive(r *template.Resource, kind diff.Resource, in *di
 	case !diff.ValidName(in.Name):
 	case kind == diff.Profile:
 		var p *types.FargateProfile
-		if p, err = client.Profile(c.ctx, in.New.ClusterName(), in.Name); p != nil {
+		p, err = client.Profile(c.ctx, in.New.ClusterName(), in.Name)
+		if p != nil {
 			in.Live = diff.LiveProfile(p)
 		}
 	default:
 		var cluster *types.Cluster
-		if cluster, err = client.Cluster(c.ctx, in.Name); cluster != nil {
+		cluster, err = client.Cluster(c.ctx, in.Name)
+		if cluster != nil {
 			in.Live, target = diff.LiveCluster(cluster), eksclient.TargetOf(cluster, target.Owner)
 			if unusable := target.Owner.Unusable(cluster); unusable != nil {
 				return diff.Plan{Verdict: diff.Refused, Problems: []diff.Finding{{Code: diff.Illegal, Message: unusable.Error()}}}

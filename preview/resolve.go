@@ -105,7 +105,10 @@ func (c *comparison) isReplaced(old, r *template.Resource) bool {
 		outer := c.met
 		c.met = nil
 		if property := template.ReplacingProperty(r.Type, old.Property, r.Property); property != "" {
-			verb := map[bool]string{true: "changes", false: "may change"}[template.Known(old.Property(property)) && template.Known(r.Property(property))]
+			verb := "changes"
+			if !template.Known(old.Property(property)) || !template.Known(r.Property(property)) {
+				verb = "may change"
+			}
 			c.met = append(c.met, "it depends on "+r.Path()+", which is itself replaced as its "+property+" "+verb)
 			known.happens, known.story = true, c.met
 		}
@@ -124,7 +127,8 @@ func (c *comparison) decideOffline(r *template.Resource, kind diff.Resource, in 
 		if in.Live != nil && len(in.Old.Subnets()) > 0 {
 			in.Live.VPC = in.Facts.Subnets[in.Old.Subnets()[0]].VPC
 		}
-		if in.Facts.Groups = c.declaredGroups(in.New.Groups()); len(in.Facts.Groups) == len(in.New.Groups()) {
+		in.Facts.Groups = c.declaredGroups(in.New.Groups())
+		if len(in.Facts.Groups) == len(in.New.Groups()) {
 			in.Facts.Tried[diff.SecurityGroups] = ""
 		}
 	}
@@ -148,7 +152,7 @@ func (c *comparison) declaredGroups(ids []string) map[string]string {
 }
 
 // The nth zone of the region is not known, but it is no other zone of that list.
-var nthZone = regexp.MustCompile(`^\$\{Select\(\d+, GetAZs\(\)\)}$`)
+var nthZone = regexp.MustCompile(`^\$\{Select\(\d+ GetAZs\(\)\)}$`)
 
 // placeSubnets reads VPC and zone from the templates. Where two cannot be told apart
 // or alike, it leaves them unknown.

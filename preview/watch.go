@@ -98,7 +98,8 @@ func (w *Watcher) history(ctx context.Context, cluster string, now time.Time) (r
 			if err != nil {
 				return nil, err
 			}
-			if w.updates[id] = (&WatchedUpdate{Update: u}); known != nil || u.Running() {
+			w.updates[id] = &WatchedUpdate{Update: u}
+			if known != nil || u.Running() {
 				w.updates[id].Elapsed = now.Sub(u.Created)
 			}
 		}

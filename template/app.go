@@ -123,7 +123,8 @@ func (s *Stack) readResources() error {
 func (r *Resource) Nest(file string, data []byte) (err error) {
 	depth := 0
 	for p := r; p != nil; p = p.Stack.Parent {
-		if depth++; p.Stack.File == file || depth > 20 {
+		depth++
+		if p.Stack.File == file || depth > 20 {
 			return &Error{r.Stack.File, r.Line, "the nested stack " + r.ID + " contains itself"}
 		}
 	}

@@ -16,7 +16,8 @@ type Unknown string
 // Symbol is the text.
 func (u Unknown) Symbol() string { return string(u) }
 
-var unnest = strings.NewReplacer("${", "", "}", "")
+// A symbol has no comma, so that it stays one item of a comma-separated list.
+var unnest = strings.NewReplacer("${", "", "}", "", ", ", " ", ",", ";")
 
 // Symbol makes an Unknown that stands for what the words describe.
 func Symbol(words string) Unknown { return Unknown("${" + unnest.Replace(words) + "}") }
@@ -73,11 +74,13 @@ func (s *Stack) eval(n *node) any {
 	if n == nil || n.kind == nullNode || s.App.err != nil {
 		return nil
 	}
-	if s.App.depth++; s.App.depth > 10*MaxDepth {
+	s.App.depth++
+	if s.App.depth > 10*MaxDepth {
 		s.fail(n, "this value depends on itself")
 	}
 	defer func() { s.App.depth-- }()
-	if s.App.work++; s.App.work > 2*MaxNodes {
+	s.App.work++
+	if s.App.work > 2*MaxNodes {
 		s.fail(n, "evaluating the template takes more than %d steps", 2*MaxNodes)
 	}
 
@@ -225,7 +228,8 @@ func (s *Stack) sub(n *node) any {
 			value = s.ref(n, name)
 		}
 		values[name], known = value, known && Known(value)
-		if size += len(Text(value)); size > MaxBytes {
+		size += len(Text(value))
+		if size > MaxBytes {
 			return "" // eval refuses what is this long
 		}
 		return Text(value)

@@ -50,7 +50,8 @@ func (r *jsonReader) value(depth int) (*node, error) {
 		n.kind, n.text = textNode, t
 		return n, nil
 	case json.Delim:
-		if n.kind = listNode; t == '{' {
+		n.kind = listNode
+		if t == '{' {
 			n.kind = mapNode
 		}
 	default:

@@ -25,7 +25,8 @@ func Load(name string) (*App, error) {
 	if !info.IsDir() {
 		return a, a.loadStack(name, "")
 	}
-	if err = a.loadAssembly(name); errors.Is(err, fs.ErrNotExist) && len(a.Stacks) == 0 || err == nil && len(a.Stacks) == 0 {
+	err = a.loadAssembly(name)
+	if errors.Is(err, fs.ErrNotExist) && len(a.Stacks) == 0 || err == nil && len(a.Stacks) == 0 {
 		err = &Error{File: name, Cause: "a folder must be a cdk.out, with a manifest.json that lists a stack"}
 	}
 	return a, err

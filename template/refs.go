@@ -80,7 +80,7 @@ func (s *Stack) hideSecret(name string, value any) any {
 		s.App.Secrets[name] = append(s.App.Secrets[name], Text(value))
 	}
 	if i := slices.Index(s.App.Secrets[name], Text(value)); i > 0 {
-		name += ", value " + strconv.Itoa(i+1)
+		name += " value " + strconv.Itoa(i+1)
 	}
 	return Symbol(SecretMark + name)
 }
@@ -166,7 +166,8 @@ func (s *Stack) condition(name *node) any {
 	if definition == nil {
 		return s.fail(name, "the condition %q is not declared", name.text)
 	}
-	if s.App.depth += 10; s.App.depth > 10*MaxDepth {
+	s.App.depth += 10
+	if s.App.depth > 10*MaxDepth {
 		s.fail(name, "the condition %q depends on itself", name.text)
 	}
 	defer func() { s.App.depth -= 10 }()

@@ -65,9 +65,9 @@ func TestEvaluation(t *testing.T) {
 		`!Sub "${AWS::Region}a"`:                 Unknown("${AWS::Region}a"),
 		`!Ref Stored`:                            Unknown("${SSM(/a/b)}"),
 		`"{{resolve:ssm:/a}}"`:                   Unknown("${resolve:ssm:/a}"),
-		`!If [Maybe, 1, 2]`:                      Unknown("${If(Equals(Open, a), 1, 2)}"),
-		`!Select [0, !GetAZs ""]`:                Unknown("${Select(0, GetAZs())}"),
-		`!FindInMap [Sizes, !Ref Open, Version]`: Unknown("${FindInMap([Sizes, Open, Version], [dev: 1.31, prod: 1.30])}"),
+		`!If [Maybe, 1, 2]`:                      Unknown("${If(Equals(Open a) 1 2)}"),
+		`!Select [0, !GetAZs ""]`:                Unknown("${Select(0 GetAZs())}"),
+		`!FindInMap [Sizes, !Ref Open, Version]`: Unknown("${FindInMap([Sizes Open Version] [dev: 1.31 prod: 1.30])}"),
 	} {
 		got, err := value(header + expression)
 		if d := cmp.Diff(want, got); d != "" || err != nil {

@@ -164,6 +164,14 @@ func TestRehearsingSubnetsFromElsewhere(t *testing.T) {
 	contains(t, run(t, 0, "rehearse", subnets("[subnet-1, subnet-2]"), subnets("[subnet-1, subnet-3]")), "VpcConfigUpdate")
 }
 
+func TestRehearsingValuesOfARealAccount(t *testing.T) {
+	real := func(path, cidr string) string {
+		return edited(t, path, "!GetAtt ClusterRole.Arn", "arn:aws:iam::444455556666:role/eks", cidr, "!ImportValue office, !Sub '${Vpc.DefaultNetworkAcl}/32', "+cidr)
+	}
+	out := run(t, 0, "rehearse", real(before, "198.51.100.0/24"), real(after, "203.0.113.0/24"))
+	contains(t, out, "198.18.0.0/24, 198.18.1.0/24, 203.0.113.0/24", "${ImportValue(office)} as 198.18.0.0/24", "as the stack's template declares it")
+}
+
 func TestParameters(t *testing.T) {
 	template := edited(t, before, `version: "1.33"`, "version: !Ref Version", "Parameters:\n", "Parameters:\n  Version: {Type: String}\n")
 	contains(t, run(t, 0, "plan", template, template, "--old-param", "Version=1.29", "--param", "Version=1.30"), "VersionUpdate 1.30")

@@ -52,7 +52,10 @@ func (p *page) markdownEntry(e *preview.Entry) {
 			for _, c := range s.Changes {
 				changes = append(changes, cell(c.String()))
 			}
-			undo := map[bool]string{true: "**cannot be undone**", false: "undone"}[s.OneWay]
+			undo := "undone"
+			if s.OneWay {
+				undo = "**cannot be undone**"
+			}
 			p.line(plain, "| %d | %s | %s | %s | %s |", i+1, cell(s.Name), strings.Join(changes, "<br>"), about(s.TypicalSeconds), undo)
 		}
 		p.end()

@@ -49,6 +49,13 @@ Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back.`,
 	return cmd
 }
 
+func outcome(ok bool) style {
+	if ok {
+		return green
+	}
+	return red
+}
+
 func (p *page) timeline(r *rehearsal.Result) {
 	if len(r.Requests) == 0 {
 		p.line(plain, "No cluster or Fargate profile changes, so the handler is not called.")
@@ -59,7 +66,7 @@ func (p *page) timeline(r *rehearsal.Result) {
 		p.request(request)
 	}
 	p.end()
-	p.put(map[bool]style{true: green, false: red}[r.OK], "%s", r.Status).line(plain, " after %s", clock(r.Took))
+	p.put(outcome(r.OK), "%s", r.Status).line(plain, " after %s", clock(r.Took))
 	for _, c := range r.Clusters {
 		identity := "the same cluster as before"
 		if c.Name != c.FormerName {
@@ -75,12 +82,16 @@ func (p *page) timeline(r *rehearsal.Result) {
 		}
 	}
 	if len(r.Assumed) > 0 {
-		p.line(yellow, "Assumed to exist in the cluster's VPC and zones: %s", strings.Join(r.Assumed, ", "))
+		p.line(yellow, "Assumed to exist and to suit the cluster: %s", strings.Join(r.Assumed, ", "))
 	}
 }
 
 func (p *page) request(r rehearsal.Request) {
-	p.put(plain, "%6s  ", clock(r.Sent)).put(bold, "%s %s", r.Type, r.Resource).line(bold, "%s", map[bool]string{true: " (rollback)"}[r.Rollback])
+	title := r.Type + " " + r.Resource
+	if r.Rollback {
+		title += " (rollback)"
+	}
+	p.put(plain, "%6s  ", clock(r.Sent)).line(bold, "%s", title)
 	for _, note := range r.Notes {
 		p.line(yellow, "          %s", note)
 	}
@@ -89,7 +100,7 @@ func (p *page) request(r rehearsal.Request) {
 		nameWidth, callWidth = max(nameWidth, len(s.Name)), max(callWidth, len(s.Call))
 	}
 	for _, s := range r.Steps {
-		p.put(plain, "%6s    %-*s  %-*s  ", clock(s.At), nameWidth, s.Name, callWidth, s.Call).put(map[bool]style{true: red}[s.Result == "Failed"], "%s", s.Result)
+		p.put(plain, "%6s    %-*s  %-*s  ", clock(s.At), nameWidth, s.Name, callWidth, s.Call).put(outcome(s.Result != "Failed"), "%s", s.Result)
 		if s.Took > 0 {
 			p.put(plain, " after %s", clock(s.Took))
 		}
@@ -98,7 +109,8 @@ func (p *page) request(r rehearsal.Request) {
 			p.line(faint, "            %s", change)
 		}
 	}
-	if p.put(plain, "%6s  ", clock(r.Ended)); r.Reason == "" {
+	p.put(plain, "%6s  ", clock(r.Ended))
+	if r.Reason == "" {
 		p.line(green, "%s", r.Status)
 	} else {
 		p.put(red, "%s", r.Status).line(plain, ": %s", r.Reason)

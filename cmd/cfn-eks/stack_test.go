@@ -25,7 +25,7 @@ func deployed(t *testing.T, path string, params map[string]string) *stack.Stack 
 	}
 	s.SetPolicy("reader", []sim.Statement{{Actions: []string{"*:Describe*", "*:List*", "cloudformation:GetTemplate"}, Resources: []string{"*"}}})
 	world := stack.NewWorld(s, stack.InProcess(s, slog.New(slog.DiscardHandler)))
-	_, token, err := world.InstallProvider()
+	_, token, err := world.InstallProvider(true)
 	prod := world.NewStack("prod")
 	prod.Via = must(token, err)
 	app := must(template.Load(path))
@@ -79,7 +79,8 @@ func TestPlanAgainstAStackKeepsParametersAndSecrets(t *testing.T) {
 	contains(t, run(t, 0, "plan", "--stack", "prod", secret), "no change")
 	for _, args := range [][]string{{secret, "--param", "Version=1.34"}, {secret, "--param", "Token=hunter3"}, {before}} {
 		out := run(t, 0, append([]string{"plan", "--stack", "prod"}, args...)...)
-		if contains(t, out, "in place"); strings.Contains(out, "hunter") || strings.Contains(out, "10.77.") {
+		contains(t, out, "in place")
+		if strings.Contains(out, "hunter") || strings.Contains(out, "10.77.") {
 			t.Errorf("a secret is printed:\n%s", out)
 		}
 	}

@@ -123,7 +123,8 @@ func TestMalformedEventsAreAnswered(t *testing.T) {
 		"Config.roleArn: is required":  {`"ResourceProperties": {`, `"ResourceProperties": [], "x": {`},
 	} {
 		r := newFixture(t).serve(t.Context(), t, strings.Replace(create, edit[0], edit[1], 1))
-		if expect(t, r, "FAILED", says); r.PhysicalID != handler.NoResource {
+		expect(t, r, "FAILED", says)
+		if r.PhysicalID != handler.NoResource {
 			t.Errorf("the id is %q", r.PhysicalID)
 		}
 	}

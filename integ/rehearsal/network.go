@@ -2,12 +2,14 @@ package rehearsal
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
+	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
 // network invents the subnets and groups that a template names but does not declare.
@@ -15,6 +17,7 @@ import (
 type network struct {
 	sim     *sim.Sim
 	assumed map[string]bool
+	cidrs   map[string]string
 }
 
 func (n *network) listed() []string { return slices.Sorted(maps.Keys(n.assumed)) }
@@ -24,13 +27,8 @@ func (n *network) invented(id string) bool {
 	return vpc == "" || n.assumed[id]
 }
 
-// assume returns a list to send in place of one that is unknown as a whole.
-func (n *network) assume(props diff.Props, live sim.Cluster) (standIn []any) {
+func (n *network) assume(props diff.Props, live sim.Cluster) {
 	ids, present := props.Subnets(), cmp.Or(live.VPC, &sim.VPC{})
-	if len(ids) == 1 && strings.Contains(ids[0], "${") {
-		ids = []string{ids[0] + "[0]", ids[0] + "[1]"}
-		standIn = []any{ids[0], ids[1]}
-	}
 	var vpc string
 	var zones []string
 	for _, id := range slices.Concat(ids, props.Groups(), present.Subnets) {
@@ -58,10 +56,9 @@ func (n *network) assume(props diff.Props, live sim.Cluster) (standIn []any) {
 	for _, id := range props.Groups() {
 		if n.invented(id) {
 			n.sim.AddGroup(id, vpc)
-			n.note(id)
+			n.assumed[id] = true
 		}
 	}
-	return standIn
 }
 
 func (n *network) spread(ids []string, vpc string, zones []string, placed map[string]bool) {
@@ -77,29 +74,36 @@ func (n *network) spread(ids []string, vpc string, zones []string, placed map[st
 	for i, id := range open {
 		n.sim.AddSubnet(id, vpc, append(uncovered, zones[0])[min(i, len(uncovered))])
 		placed[id] = true
-		n.note(id)
+		n.assumed[id] = true
 	}
 }
 
-func (n *network) note(id string) {
-	if n.assumed == nil {
-		n.assumed = map[string]bool{}
-	}
-	n.assumed[id] = true
-}
-
-// amend copies properties, with a stand-in for each key of extra. Only the name is added if absent.
-func amend(raw, extra map[string]any) map[string]any {
+// standIns copies properties, with something usable for each list of subnets and each CIDR that is not known.
+func (n *network) standIns(raw map[string]any) map[string]any {
 	out := maps.Clone(raw)
 	for key, value := range raw {
-		if m, ok := value.(map[string]any); ok && (strings.EqualFold(key, "Config") || strings.EqualFold(key, "resourcesVpcConfig")) {
-			m = amend(m, extra)
-			if out[key] = m; strings.EqualFold(key, "Config") && extra["name"] != nil {
-				m["name"] = extra["name"]
+		items := stack.Strings(value)
+		switch m, isMap := value.(map[string]any); {
+		case isMap && !strings.EqualFold(key, "tags"):
+			out[key] = n.standIns(m)
+		case !strings.Contains(strings.Join(items, ""), "${"):
+		case strings.EqualFold(key, "subnetIds") && len(items) == 1:
+			out[key] = []any{items[0] + "[0]", items[0] + "[1]"}
+		case strings.HasSuffix(strings.ToLower(key), "accesscidrs"):
+			for i, item := range items {
+				items[i] = n.cidr(item)
 			}
-		} else if strings.EqualFold(key, "subnetIds") && extra["subnetIds"] != nil {
-			out[key] = extra["subnetIds"]
+			out[key] = strings.Join(items, ",")
 		}
 	}
 	return out
+}
+
+// cidr takes stand-ins from the range that is set aside for benchmarks.
+func (n *network) cidr(item string) string {
+	if strings.Contains(item, "${") && n.cidrs[item] == "" {
+		n.cidrs[item] = fmt.Sprintf("198.18.%d.0/24", len(n.cidrs)%256)
+		n.assumed[item+" as "+n.cidrs[item]] = true
+	}
+	return cmp.Or(n.cidrs[item], item)
 }

@@ -54,7 +54,8 @@ func (r *recorder) request(request *stack.Request, work []sim.Work, start time.T
 		case "step started":
 			step := Step{Name: rec.Step, Call: rec.Call, At: rec.Time.Sub(start), Result: "done", Changes: rec.Changes}
 			if i := slices.IndexFunc(work, func(w sim.Work) bool { return w.Start.Equal(rec.Time) && strings.HasPrefix(rec.Step, w.Type) }); i >= 0 {
-				if step.Result, step.Took = "still running", 0; work[i].Ended {
+				step.Result, step.Took = "still running", 0
+				if work[i].Ended {
 					step.Result, step.Took = string(work[i].Outcome), work[i].Duration
 				}
 			}
@@ -70,7 +71,8 @@ func (r *Request) hide() {
 		r.Steps[i].Name, _, _ = strings.Cut(step.Name, " ")
 		r.Steps[i].Changes = nil
 	}
-	if r.Notes = []string{"values " + hidden}; r.Reason != "" {
+	r.Notes = []string{"values " + hidden}
+	if r.Reason != "" {
 		r.Reason = hidden
 	}
 }

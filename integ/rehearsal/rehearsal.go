@@ -33,7 +33,7 @@ type Result struct {
 	Took     time.Duration
 	Requests []Request
 	Clusters []Cluster
-	Assumed  []string // the subnets and groups that the templates do not declare
+	Assumed  []string // the subnets, groups and CIDRs that the templates leave to the account
 }
 
 // Request is one request to the handler. Times count from the start of the deployment.
@@ -84,9 +84,10 @@ func Run(old, updated *template.App, o Options) (*Result, error) {
 	}
 	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true}), secret: map[string]bool{}}
 	defer r.sim.Close()
-	r.log.now, r.network.sim = r.sim.Now, r.sim
+	r.log.now, r.network = r.sim.Now, network{r.sim, map[string]bool{}, map[string]string{}}
 	world := stack.NewWorld(r.sim, stack.InProcess(r.sim, slog.New(r.log.handler())))
-	_, token, err := world.InstallProvider()
+	// The ARNs in a template belong to a real account, which the simulated policies do not cover.
+	_, token, err := world.InstallProvider(false)
 	if err != nil {
 		return nil, err
 	}
@@ -140,15 +141,21 @@ func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
 	if diff.ResourceOf(template.Text(event["ResourceType"])) != diff.Cluster || request.Type == "Delete" {
 		return
 	}
-	props, extra := diff.Read(diff.Cluster, raw), map[string]any{}
-	if subnets := r.network.assume(props, r.sim.Clusters()[request.PhysicalID]); subnets != nil {
-		extra["subnetIds"] = subnets
-	}
+	raw = r.network.standIns(raw)
+	props := diff.Read(diff.Cluster, raw)
+	r.network.assume(props, r.sim.Clusters()[request.PhysicalID])
 	// A cluster that declares no name gets the one that the new template confirms.
 	if name := r.upcoming[request.Resource].NewlyConfirmedName(props); name != "" && props.Name() == "" {
-		extra["name"] = name
+		for key, value := range raw {
+			if config, ok := value.(map[string]any); ok && strings.EqualFold(key, "Config") {
+				config["name"] = name
+			}
+		}
 	}
-	event["ResourceProperties"] = amend(raw, extra)
+	event["ResourceProperties"] = raw
+	if old, ok := event["OldResourceProperties"].(map[string]any); ok {
+		event["OldResourceProperties"] = r.network.standIns(old)
+	}
 }
 
 func confirmations(app *template.App) map[string]diff.Props {
@@ -212,9 +219,8 @@ func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[strin
 	for _, path := range slices.Sorted(maps.Keys(clusters)) {
 		c := Cluster{Resource: path, Name: r.stack.PhysicalID(path), FormerName: names[path]}
 		if live, _ := client.Cluster(context.Background(), c.Name); live != nil && !r.secret[path] {
-			props := diff.Read(diff.Cluster, clusters[path])
-			plan := diff.Decide(diff.Input{Name: c.Name, Old: props, New: props, Live: diff.LiveCluster(live)})
-			c.Differs = slices.DeleteFunc(plan.Drift, func(d diff.Change) bool { return strings.Contains(d.Before, "${") })
+			props := diff.Read(diff.Cluster, r.network.standIns(clusters[path]))
+			c.Differs = diff.Decide(diff.Input{Name: c.Name, Old: props, New: props, Live: diff.LiveCluster(live)}).Drift
 		}
 		if r.secret[path] {
 			c.Name, c.FormerName, result.Assumed = hidden, hidden, nil

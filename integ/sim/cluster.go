@@ -87,7 +87,7 @@ func (s *Sim) createCluster(r *request) (any, *apiError) {
 	s.clusters[c.Name] = c
 	s.begin(c, "CreateCluster", "", func(w *Work) {
 		if c.status == "CREATING" {
-			c.status = map[bool]string{true: "ACTIVE", false: "FAILED"}[w.Outcome == Successful]
+			c.status = w.status("FAILED")
 		}
 	})
 	s.tokens[in.Token] = s.describe(c, clone(c.Cluster), c.status)
@@ -103,7 +103,8 @@ func (s *Sim) fillDefaults(c *cluster) *apiError {
 	c.DeletionProtection = new(on(c.DeletionProtection))
 	c.Network = cmp.Or(c.Network, &Network{})
 	c.Network.Balancing = cmp.Or(c.Network.Balancing, &Balancing{Switch: Switch{new(false)}}) // community#3046
-	if c.Network.Family = cmp.Or(c.Network.Family, "ipv4"); c.Network.Family == "ipv4" {
+	c.Network.Family = cmp.Or(c.Network.Family, "ipv4")
+	if c.Network.Family == "ipv4" {
 		c.Network.ServiceCidr = cmp.Or(c.Network.ServiceCidr, "172.20.0.0/16")
 	}
 	if c.Tags == nil {
@@ -136,7 +137,8 @@ func (s *Sim) fillDefaults(c *cluster) *apiError {
 
 func (c *Cluster) openByDefault() {
 	if *c.VPC.Public && len(c.VPC.Cidrs) == 0 {
-		if c.VPC.Cidrs = []string{"0.0.0.0/0"}; c.Network.Family == "ipv6" {
+		c.VPC.Cidrs = []string{"0.0.0.0/0"}
+		if c.Network.Family == "ipv6" {
 			c.VPC.Cidrs = append(c.VPC.Cidrs, "::/0")
 		}
 	}
@@ -179,7 +181,10 @@ func (s *Sim) describe(c *cluster, shown Cluster, status string) object {
 	if status != "CREATING" && status != "FAILED" {
 		id := strings.ToUpper(strings.ReplaceAll(c.id, "-", ""))
 		// Names under .example cannot lead anywhere. Dual-stack endpoints have a domain of their own.
-		domain := map[bool]string{true: ".api.example", false: ".eks.example"}[c.Network.Family == "ipv6"]
+		domain := ".eks.example"
+		if c.Network.Family == "ipv6" {
+			domain = ".api.example"
+		}
 		out["endpoint"] = "https://" + id + ".gr7." + s.Region + domain
 		out["identity"] = object{"oidc": object{"issuer": "https://oidc.eks." + s.Region + ".example/id/" + id}}
 		out["certificateAuthority"] = object{"data": s.certificates(id)}

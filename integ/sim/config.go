@@ -76,7 +76,8 @@ func (s *Sim) placementChange(c *cluster, in *VPC) change {
 	}}
 	after := clone(c.Cluster)
 	ch.apply(&after)
-	if ch.illegal = s.checkPlacement(after.VPC, "InvalidRequestException"); ch.illegal == nil && !slices.Equal(s.zonesOf(after.VPC.Subnets), c.zones) {
+	ch.illegal = s.checkPlacement(after.VPC, "InvalidRequestException")
+	if ch.illegal == nil && !slices.Equal(s.zonesOf(after.VPC.Subnets), c.zones) {
 		ch.illegal = invalid("Provided subnets belong to the AZs '%s'. But they should belong to the exact set of AZs '%s' in which subnets were provided during cluster creation.",
 			strings.Join(s.zonesOf(after.VPC.Subnets), ","), strings.Join(c.zones, ","))
 	}
@@ -139,7 +140,8 @@ func (s *Sim) autoModeChange(c *cluster, in *Settings) change {
 				compute.NodeRole = cmp.Or(compute.NodeRole, c.Compute.NodeRole)
 			}
 		}
-		if compute.Pools = sorted(compute.Pools); len(compute.Pools) == 0 {
+		compute.Pools = sorted(compute.Pools)
+		if len(compute.Pools) == 0 {
 			compute.Pools = nil
 		}
 		c.Compute, c.Storage, c.Network.Balancing = &compute, in.Storage, &balancing
@@ -173,7 +175,8 @@ func remoteChange(in *Remote) change {
 		if len(next.Pods) == 0 {
 			next.Pods = nil
 		}
-		if c.Remote = &next; in.Nodes != nil && in.Pods != nil && len(next.Nodes)+len(next.Pods) == 0 {
+		c.Remote = &next
+		if in.Nodes != nil && in.Pods != nil && len(next.Nodes)+len(next.Pods) == 0 {
 			c.Remote = nil
 		}
 	}}

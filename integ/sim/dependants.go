@@ -109,7 +109,7 @@ func (s *Sim) createProfile(r *request, c *cluster) (any, *apiError) {
 	p.Cluster, p.Status, p.Created, p.ARN = c.Name, "CREATING", epoch(s.now), s.ARN("eks", "fargateprofile/"+c.Name+"/"+p.Name+"/"+s.newID())
 	c.profiles[p.Name] = p
 	s.begin(c, "CreateFargateProfile", p.Name, func(w *Work) {
-		p.Status = map[bool]string{true: "ACTIVE", false: "CREATE_FAILED"}[w.Outcome == Successful]
+		p.Status = w.status("CREATE_FAILED")
 	})
 	s.tokens[in.Token] = object{"fargateProfile": clone(*p)}
 	return s.tokens[in.Token], nil
@@ -136,7 +136,8 @@ func (s *Sim) deleteProfile(r *request, c *cluster) (any, *apiError) {
 	}
 	p.Status = "DELETING"
 	s.begin(c, "DeleteFargateProfile", p.Name, func(w *Work) {
-		if p.Status = "DELETE_FAILED"; w.Outcome == Successful {
+		p.Status = "DELETE_FAILED"
+		if w.Outcome == Successful {
 			delete(c.profiles, p.Name)
 		}
 	})

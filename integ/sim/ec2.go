@@ -143,7 +143,10 @@ func (s *Sim) describeRules(r *request) (any, *apiError) {
 			for key, value := range rule.Tags {
 				tags = append(tags, tag("item", leaf("key", key), leaf("value", value)))
 			}
-			family := map[bool]string{true: "cidrIpv6", false: "cidrIpv4"}[strings.Contains(rule.CIDR, ":")]
+			family := "cidrIpv4"
+			if strings.Contains(rule.CIDR, ":") {
+				family = "cidrIpv6"
+			}
 			items = append(items, tag("item", leaf("securityGroupRuleId", rule.ID), leaf("groupId", id), leaf("isEgress", rule.Egress),
 				leaf("ipProtocol", rule.Protocol), leaf("fromPort", rule.Port), leaf("toPort", rule.Port), leaf(family, rule.CIDR), tag("tagSet", tags...)))
 		}

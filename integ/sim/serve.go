@@ -100,7 +100,8 @@ func (s *Sim) serve(w http.ResponseWriter, r *request, action string, op operati
 	default:
 		out, err = op(r)
 	}
-	if call.UpdateID = r.updateID; err != nil {
+	call.UpdateID = r.updateID
+	if err != nil {
 		call.Error = err.code
 	}
 	s.calls = append(s.calls, call)
@@ -174,7 +175,8 @@ func leaf(name string, value any) xml {
 func page[T any](all []T, token string, size int) (items []T, next string) {
 	var from int
 	_, _ = fmt.Sscan(token, &from) // no token is the start
-	if from = min(from, len(all)); from+size < len(all) {
+	from = min(from, len(all))
+	if from+size < len(all) {
 		return all[from : from+size], fmt.Sprint(from + size)
 	}
 	return append([]T{}, all[from:]...), ""

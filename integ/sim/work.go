@@ -35,6 +35,14 @@ type Work struct {
 // End is when the work ends.
 func (w *Work) End() time.Time { return w.Start.Add(w.Duration) }
 
+// status is that of what the work has created.
+func (w *Work) status(failed string) string {
+	if w.Outcome == Successful {
+		return "ACTIVE"
+	}
+	return failed
+}
+
 // Durations lie within the reported ranges, or are guesses where there are none.
 // They are not round, so that they do not flatter a waiter's interval.
 var durations = map[string]time.Duration{

@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
@@ -31,6 +29,7 @@ type Stack struct {
 	order     []string // the keys of resources, each after those it depends on
 	stackIDs  map[string]string
 	sent      []*Request
+	undoing   *operation
 	current   atomic.Pointer[Request]
 	cancelled atomic.Bool
 }
@@ -111,7 +110,10 @@ type operation struct {
 
 // Deploy creates or updates the stack. With thenFail, another resource fails after all of the app's.
 func (s *Stack) Deploy(app *template.App, thenFail bool) (Outcome, error) {
-	verb := map[bool]string{true: "CREATE", false: "UPDATE"}[s.app == nil]
+	verb := "UPDATE"
+	if s.app == nil {
+		verb = "CREATE"
+	}
 	oldApp, oldOrder := s.app, s.order
 	op := &operation{before: s.resources, tried: map[string]*resource{}}
 	s.bind(app)
@@ -136,7 +138,8 @@ func (s *Stack) Deploy(app *template.App, thenFail bool) (Outcome, error) {
 
 	for _, key := range oldOrder {
 		if !slices.Contains(s.order, key) {
-			if delete(s.resources, key); !op.before[key].retain {
+			delete(s.resources, key)
+			if !op.before[key].retain {
 				op.replaced = append(op.replaced, op.before[key])
 			}
 		}
@@ -189,7 +192,8 @@ func (s *Stack) apply(op *operation, declared *template.Resource) bool {
 }
 
 func (s *Stack) rollBack(op *operation, verb string) Outcome {
-	prefix := map[string]string{"CREATE": "ROLLBACK", "UPDATE": "UPDATE_ROLLBACK"}[verb]
+	prefix := strings.TrimPrefix(verb+"_ROLLBACK", "CREATE_")
+	s.undoing = op
 	s.setStatus(prefix + "_IN_PROGRESS")
 	s.resources = maps.Clone(op.before)
 	for _, key := range s.order {
@@ -222,6 +226,12 @@ func (s *Stack) rollBack(op *operation, verb string) Outcome {
 	return s.finish(prefix + "_COMPLETE")
 }
 
+// ContinueRollback tries a failed rollback again.
+func (s *Stack) ContinueRollback() Outcome {
+	s.sent = nil
+	return s.rollBack(s.undoing, "UPDATE")
+}
+
 func (s *Stack) deleteAll(resources []*resource) (ok bool) {
 	ok = true
 	for _, r := range slices.Backward(resources) {
@@ -243,52 +253,4 @@ func (s *Stack) Destroy() Outcome {
 		delete(s.resources, key)
 	}
 	return s.finish("DELETE_COMPLETE")
-}
-
-func (s *Stack) finish(status string) Outcome {
-	s.publish()
-	s.setStatus(status)
-	return Outcome{status, s.sent}
-}
-
-// setStatus takes a moment, as CloudFormation does between its phases.
-func (s *Stack) setStatus(status string) {
-	s.Wait(time.Second)
-	now := s.Sim.Now()
-	for _, id := range s.stackIDs {
-		s.Sim.EditStack(id, func(stack *sim.Stack) {
-			stack.Status = status
-			stack.Events = append(stack.Events, sim.StackEvent{At: now, StackResource: sim.StackResource{
-				LogicalID: stack.Name, PhysicalID: id, Type: "AWS::CloudFormation::Stack", Status: status,
-			}})
-		})
-	}
-	s.Wait(3 * time.Second)
-}
-
-func (s *Stack) event(r *resource, suffix string, req *Request) {
-	s.Sim.EditStack(r.stackID, func(stack *sim.Stack) {
-		stack.Events = append(stack.Events, sim.StackEvent{At: req.Ended, Reason: req.Reason, StackResource: sim.StackResource{
-			LogicalID: r.logicalID, PhysicalID: r.id, Type: r.typ, Status: strings.ToUpper(req.Type) + suffix,
-		}})
-	})
-}
-
-// publish makes the deployed templates readable through CloudFormation's API.
-func (s *Stack) publish() {
-	for _, t := range s.app.All() {
-		s.Sim.EditStack(s.stackIDs[t.Key()], func(stack *sim.Stack) {
-			stack.Template, stack.Parameters, stack.Resources, stack.Exports = string(t.Source), map[string]string{}, nil, maps.Clone(s.exports)
-			for _, p := range t.Parameters() {
-				if stack.Parameters[p.Name] = strings.Join(Strings(p.Value), ","); p.Secret {
-					stack.Parameters[p.Name] = template.Masked
-				}
-			}
-			for _, declared := range t.Declared() {
-				if r := s.resources[declared.Key()]; r != nil {
-					stack.Resources = append(stack.Resources, sim.StackResource{LogicalID: r.logicalID, PhysicalID: r.id, Type: r.typ, Status: "UPDATE_COMPLETE"})
-				}
-			}
-		})
-	}
 }

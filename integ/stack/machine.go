@@ -14,7 +14,7 @@ import (
 )
 
 // machine is the part of the States Language that the two waiters use.
-// A definition with anything else fails to load.
+// A definition with anything else fails to run.
 type machine struct {
 	StartAt        string
 	TimeoutSeconds int
@@ -40,28 +40,23 @@ type state struct {
 	}
 }
 
-func loadMachine(definition string) (m *machine, err error) {
-	decoder := json.NewDecoder(strings.NewReader(definition))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&m)
-	return m, err
-}
-
 type document = map[string]json.RawMessage
 
 type execution struct {
 	*World
-	*machine
+	machine
 	name  string
 	ends  time.Time
 	steps int
 }
 
 func (w *World) execute(start sim.Execution) {
-	e := &execution{World: w, machine: w.machines[start.Machine], name: start.Name}
+	e := &execution{World: w, name: start.Name}
+	definition := json.NewDecoder(strings.NewReader(w.machines[start.Machine]))
+	definition.DisallowUnknownFields()
 	var input document
-	if err := json.Unmarshal([]byte(start.Input), &input); err != nil || e.machine == nil {
-		e.fail("no such machine, or its input is no object")
+	if err := cmp.Or(definition.Decode(&e.machine), json.Unmarshal([]byte(start.Input), &input)); err != nil {
+		e.fail("reading the definition and input of %s: %v", start.Machine, err)
 		return
 	}
 	e.ends = w.Sim.Now().Add(time.Duration(cmp.Or(e.TimeoutSeconds, 86400)) * time.Second)
@@ -74,7 +69,8 @@ func (e *execution) fail(format string, args ...any) {
 
 func (e *execution) enter(name string, input document, attempt int) {
 	// A history holds 25,000 events, and a state makes up to five.
-	if e.steps++; e.steps > 5000 || e.Sim.Now().After(e.ends) {
+	e.steps++
+	if e.steps > 5000 || e.Sim.Now().After(e.ends) {
 		e.fail("ran too long")
 		return
 	}

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -36,16 +35,15 @@ func InProcess(s *sim.Sim, log *slog.Logger) func(Spec) Function {
 	}
 }
 
-// InstallProvider deploys provider.yaml under its own IAM policies, as the stack cfn-eks.
-// It returns the stack and the ServiceToken.
-func (w *World) InstallProvider() (*Stack, string, error) {
+// InstallProvider deploys provider.yaml as the stack cfn-eks. It returns the stack and the ServiceToken.
+func (w *World) InstallProvider(enforceIAM bool) (*Stack, string, error) {
 	app, err := template.Parse("provider.yaml", template.Provider)
 	if err != nil {
 		return nil, "", err
 	}
 	app.Params = map[string]string{"CodeBucket": "bucket", "CodeKey": "bootstrap.zip", "AssumableRoleArns": "*"}
 	s := w.NewStack("cfn-eks")
-	s.EnforceIAM = true
+	s.EnforceIAM = enforceIAM
 	_, err = s.Deploy(app, false)
-	return s, w.exports["cfn-eks-ServiceToken"], errors.Join(err, errors.Join(w.Faults...))
+	return s, w.exports["cfn-eks-ServiceToken"], err
 }

@@ -75,7 +75,8 @@ func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request 
 	for req.Status == "" && !s.cancelled.Load() && s.step(limit) {
 	}
 	if cancelled := s.cancelled.Swap(false); req.Status == "" || req.Ended.After(limit) {
-		if req.Answer = (Answer{Status: "FAILED", Reason: Cancelled}); !cancelled {
+		req.Answer = Answer{Status: "FAILED", Reason: Cancelled}
+		if !cancelled {
 			s.Wait(limit.Sub(s.Sim.Now()))
 			req.Reason = TimedOut
 		}
@@ -83,7 +84,7 @@ func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request 
 	} else {
 		s.cancelled.Store(cancelled)
 	}
-	s.event(r, map[bool]string{true: "_COMPLETE", false: "_FAILED"}[req.OK()], req)
+	s.event(r, req)
 	return req
 }
 
@@ -93,7 +94,8 @@ func (w *World) receive(response sim.Response) {
 		w.Faults = append(w.Faults, fmt.Errorf("an answer came for the unknown request %s", response.RequestID))
 		return
 	}
-	if req.Answers++; req.Status != "" {
+	req.Answers++
+	if req.Status != "" {
 		return
 	}
 	req.Ended = response.At

@@ -156,10 +156,7 @@ func (s *Stack) install(r *resource) {
 		}
 		s.setFunction(r.attributes["Arn"], spec)
 	case "AWS::StepFunctions::StateMachine":
-		var err error
-		if s.machines[r.id], err = loadMachine(r.text("DefinitionString")); err != nil && s.EnforceIAM {
-			s.Faults = append(s.Faults, fmt.Errorf("loading %s: %w", r.path, err))
-		}
+		s.machines[r.id] = r.text("DefinitionString")
 	case "AWS::IAM::Role", "AWS::IAM::Policy", "AWS::IAM::RolePolicy":
 		if s.EnforceIAM {
 			s.installPolicies()
