@@ -85,4 +85,4 @@ test-install:
 bench: npm-package
 	cd $(CDK) && node test/synth.js ../../build/cdk
 	go test -tags cdk -run '^$$' -bench . -benchtime 1x -timeout 30m ./integ
-	go test -run '^$$' -bench . -benchmem ./cmd/cfn-eks
+	go test -run '^$$' -bench . -benchtime 3s ./cmd/cfn-eks

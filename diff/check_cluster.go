@@ -90,7 +90,7 @@ func checkDowngrade(p *planner, hops int) {
 	checkPolicy(p)
 	checkComponents(p)
 	if p.want.on(pCompute) {
-		p.needVersion(29, pCompute, "Auto Mode needs")
+		p.needVersion(autoModeSince, pCompute, "Auto Mode needs")
 	}
 }
 
@@ -127,7 +127,7 @@ func checkAutoMode(p *planner) {
 	if !want.on(pCompute) {
 		return
 	}
-	p.needVersion(29, pCompute, "Auto Mode needs")
+	p.needVersion(autoModeSince, pCompute, "Auto Mode needs")
 	p.needAccessEntries(pCompute, "Auto Mode needs")
 	switch live := p.live[pNodeRole]; {
 	case want[pPools] != "" && want[pNodeRole] == "":
@@ -170,9 +170,8 @@ func (p *planner) wantedTier() string {
 
 func checkComponents(p *planner) {
 	for _, f := range Components.rule().fields {
-		custom := p.want[f.path] != f.def && (f.def != "" || p.New.Values[f.path] != "")
-		if custom || p.creating && p.New.Values[f.path] != "" {
-			p.needVersion(31, f.path, "control-plane settings need")
+		if p.want[f.path] != f.def && (f.def != "" || p.New.Values[f.path] != "") {
+			p.needVersion(componentsSince, f.path, "control-plane settings need")
 		}
 	}
 	low, _ := strconv.Atoi(p.want[pMinPort])

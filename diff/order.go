@@ -22,7 +22,7 @@ func afterAccessEntries(p *planner) []Type {
 }
 
 func autoModeAfter(p *planner) []Type {
-	return append(afterAccessEntries(p), afterVersion(29)(p)...)
+	return append(afterAccessEntries(p), afterVersion(autoModeSince)(p)...)
 }
 
 // STANDARD is refused until the cluster has left extended support.
@@ -35,7 +35,7 @@ func policyAfter(p *planner) []Type {
 
 // A short sync period needs a provisioned tier, so it is reset before the tier goes.
 func tierAfter(p *planner) []Type {
-	if _, aimed := p.plan.Goal.Set[pSyncPeriod]; aimed && p.want[pTier] == "standard" && minor(p.live[pVersion]) >= 31 {
+	if _, aimed := p.plan.Goal.Set[pSyncPeriod]; aimed && p.want[pTier] == "standard" && minor(p.live[pVersion]) >= componentsSince {
 		return []Type{Components}
 	}
 	return nil

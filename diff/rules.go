@@ -82,6 +82,12 @@ const (
 	pPodGC        = "Config.kubeControllerManagerConfig.podGcControllerConfig.terminatedPodGcThreshold"
 )
 
+// The minor versions that brought Auto Mode and the control-plane settings.
+const (
+	autoModeSince   = 29
+	componentsSince = 31
+)
+
 // A rule is one type of step: the leaves that it carries and how they may change.
 type rule struct {
 	typ     Type
@@ -153,7 +159,7 @@ func table() []*rule {
 		{typ: Tier, typical: 8 * time.Minute, check: checkSyncPeriod, after: tierAfter, fields: []field{
 			{path: pTier, kind: oneOf(types.ProvisionedControlPlaneTier("").Values()...), def: "standard"},
 		}},
-		{typ: Components, typical: 5 * time.Minute, check: checkComponents, after: afterVersion(31), steps: componentSteps, fields: []field{
+		{typ: Components, typical: 5 * time.Minute, check: checkComponents, after: afterVersion(componentsSince), steps: componentSteps, fields: []field{
 			{path: "Config.kubeApiServerConfig.eventTtl", kind: duration(10*time.Minute, time.Hour), def: "60m", sparse: true},
 			{path: pMinPort, kind: between(10260, 32767), def: "30000", sparse: true},
 			{path: pMaxPort, kind: between(10260, 32767), def: "32767", sparse: true},

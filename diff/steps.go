@@ -125,9 +125,13 @@ func remoteSteps(r *rule, g Goal, live *Live, want Values) []Step {
 	return steps
 }
 
-// Below 1.31 there are no such settings to read or send.
+// lacksComponents reports whether a version is known to have no control-plane settings to read or send.
+func lacksComponents(v Values) bool {
+	return minor(v[pVersion]) >= 0 && minor(v[pVersion]) < componentsSince
+}
+
 func componentSteps(r *rule, g Goal, live *Live, want Values) []Step {
-	if newest := max(minor(live.Values[pVersion]), minor(want[pVersion])); newest >= 0 && newest < 31 {
+	if lacksComponents(live.Values) && lacksComponents(want) {
 		return nil
 	}
 	return oneStep(r, g, live, want)

@@ -34,6 +34,11 @@ func (p Props) Creation() Step {
 			step.send[path] = value
 		}
 	}
+	for _, f := range Components.rule().fields {
+		if lacksComponents(want) {
+			delete(step.send, f.path) // the check lets only defaults get this far
+		}
+	}
 	if !want.on(pCompute) {
 		// Off is the default, and EKS may refuse some of the three without the others.
 		delete(step.send, pCompute)

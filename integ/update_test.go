@@ -201,6 +201,7 @@ func TestOnlyWhatChangedIsTouched(t *testing.T) {
 			}},
 		{name: "a default newly spelled out", new: props{"deletionProtection": false}, steps: "DeletionProtectionUpdate",
 			arrange: func(e *env) { e.edit(func(c *sim.Cluster) { c.DeletionProtection = new(true) }) }},
+		{name: "a default that the version cannot set", old: props{"version": "1.30"}, new: props{"version": "1.30", eventTTL: "1h"}},
 		{name: "version and name removed", new: props{"version": nil, "name": nil}, differs: unchecked},
 		{name: "the live service range written down", new: props{"kubernetesNetworkConfig.serviceIpv4Cidr": "172.20.0.0/16"}},
 		{name: "CIDRs while public access is off", old: props{public: false}, new: props{public: false, cidrs: list{"203.0.113.0/24"}}},

@@ -35,5 +35,19 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	lambda.Start(entry)
+	lambda.Start(&frugal{Handler: lambda.NewHandler(entry)})
+}
+
+// frugal collects garbage more often once the first answer is out: a waiting function is long-lived.
+type frugal struct {
+	lambda.Handler
+	calls int
+}
+
+func (f *frugal) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	f.calls++
+	if f.calls == 2 {
+		debug.SetGCPercent(60)
+	}
+	return f.Handler.Invoke(ctx, payload)
 }
