@@ -75,7 +75,9 @@ func (r *request) readJournal(ctx context.Context) (j journal, err error) {
 		if err != nil {
 			return j, err
 		}
-		if i < len(fresh) {
+		// The cancelled request's last step may have been too new for the rollback's first listing.
+		age := r.State.Issued.Sub(u.Created)
+		if missed := r.rollingBack() && age > 0 && age < time.Minute; i < len(fresh) && !missed {
 			j.fresh = append(j.fresh, u)
 		}
 		if u.Running() {

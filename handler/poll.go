@@ -3,6 +3,7 @@ package handler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,7 +131,7 @@ func (r *request) advance(ctx context.Context, c *types.Cluster, j journal, step
 		if unsettled != nil && (step.Type.OneWay() || step.Type == diff.RevokeIngress) {
 			return unsettled
 		}
-		if busy != nil && !runsBeside(step, j) {
+		if busy != nil && !r.runsBeside(step, j) {
 			return r.waitFor(j, busy)
 		}
 		if err := r.run(ctx, c, j, step); err != nil {
@@ -162,9 +163,10 @@ func (r *request) waitFor(j journal, busy error) error {
 	return busy
 }
 
-// runsBeside reports whether a step may start during an update. Rules outlive any change to the endpoint.
-func runsBeside(step diff.Step, j journal) bool {
-	return step.Immediate() && (step.Type != diff.RevokeIngress || j.running != nil && j.running.Type != diff.Endpoint)
+// runsBeside reports whether a step may start during an update. Old rules outlive our change to the endpoint.
+func (r *request) runsBeside(step diff.Step, j journal) bool {
+	endpointMoving := slices.Contains(r.State.Goal.Order, diff.Endpoint) && (j.running == nil || j.running.Type == diff.Endpoint)
+	return step.Immediate() && (step.Type != diff.RevokeIngress || !endpointMoving)
 }
 
 // mustOutwait reports whether a request with no steps left still waits for the running update.
@@ -227,7 +229,7 @@ func (r *request) settle(ctx context.Context, step diff.Step, u eksclient.Update
 	if r.Now().Sub(u.Created) < max(3*step.Typical(), 5*time.Minute) {
 		return wait(text)
 	}
-	return r.failIfStillNeeded(ctx, step, fmt.Errorf("%s", text))
+	return r.failIfStillNeeded(ctx, step, errors.New(text))
 }
 
 // failIfStillNeeded returns the failure unless a second read shows the step done.

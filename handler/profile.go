@@ -2,6 +2,7 @@ package handler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -109,7 +110,7 @@ func profileFailure(p *types.FargateProfile) error {
 			parts = append(parts, eksclient.Detail(string(issue.Code), issue.Message, issue.ResourceIds))
 		}
 	}
-	return fmt.Errorf("%s", strings.Join(parts, "; "))
+	return errors.New(strings.Join(parts, "; "))
 }
 
 // deleteProfile asks for the deletion, and leaves passing trouble to the next poll.

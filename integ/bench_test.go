@@ -148,8 +148,9 @@ func BenchmarkFirstAnswer(b *testing.B) {
 			return r.event("Create", "FargateProfile", "UPDATE_IN_PROGRESS", p, with(appsSelector, props{"clusterName": r.name(), "podExecutionRoleArn": rolePrefix + "pods"}))
 		},
 	}
+	events["direct"] = events["Update"] // through provider.yaml's entry, which also starts the waiter
 	r := newRival(b, sim.Options{Pace: time.Second})
-	for _, name := range []string{"Create", "Update", "rollback", "Delete", "profile"} {
+	for _, name := range []string{"Create", "Update", "direct", "rollback", "Delete", "profile"} {
 		b.Run(name, func(b *testing.B) {
 			sizes(b, func(b *testing.B, settings props, history int) {
 				samples := map[string][]float64{}
@@ -157,8 +158,13 @@ func BenchmarkFirstAnswer(b *testing.B) {
 					for _, side := range sides {
 						event := events[name](r, with(settings, r.cluster(side, settings)))
 						r.sim.AddHistory(r.name(), history)
-						p := newProcess(b, r.sim, r.binary, r.specs[side+" onEvent"])
+						spec := r.specs[side+" onEvent"]
+						if name == "direct" && side == "ours" {
+							spec.Handler, spec.Role, spec.Env = string(direct), "provider", map[string]string{"WAITER_ARN": "waiter"}
+						}
+						p := newProcess(b, r.sim, r.binary, spec)
 						_, took := r.call(p, event)
+						r.sim.Take() // that waiter is not to run
 						samples[side] = append(samples[side], millis(took))
 						p.stop()
 					}

@@ -21,10 +21,8 @@ func TestProviderGrantsNothingUnused(t *testing.T) {
 	e.sim.AddNodegroup("prod", "workers")
 	e.expect(e.stack.Destroy(), "DELETE_FAILED", "workers")
 
-	// Lambda and Step Functions use these themselves.
-	granted := slices.DeleteFunc(e.provider.Grants(), func(g sim.Grant) bool {
-		return strings.HasPrefix(g.Action, "logs:") || g.Action == "lambda:InvokeFunction"
-	})
+	// Lambda writes the log, and the simulator has no part in that.
+	granted := slices.DeleteFunc(e.provider.Grants(), func(g sim.Grant) bool { return strings.HasPrefix(g.Action, "logs:") })
 	allUsed(t, granted, e.sim.UsedGrants())
 }
 

@@ -82,16 +82,29 @@ func TestRollbackFindsAStepBehindActive(t *testing.T) {
 		e.expect(e.deploy(props{logs: logging("api")}), rolledBack)
 		e.world.Wait(time.Hour)
 		equal(t, "the cluster", e.state(), before)
+		equal(t, "writes, refused ones included", len(e.writes()), 2)
+	})
+}
+
+func TestRollbackFindsAStepThatWasNotListedYet(t *testing.T) {
+	bothEntries(t, func(t *testing.T, via entry) {
+		e := started(t, via, quick)
+		before := e.state()
+		e.once("LoggingUpdate", func(*sim.Work) { e.stack.Cancel() })
+		e.stack.Prepare = func(*request, object) { e.inject("eks:ListUpdates", sim.StaleRead, len(e.sim.Work())-1) }
+		e.expect(e.deploy(props{logs: logging("api")}), rolledBack)
+		e.world.Wait(time.Hour)
+		equal(t, "the cluster", e.state(), before)
 	})
 }
 
 func TestRollbackDoesNotWaitForWhatItKeeps(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := started(t, via, quick)
-		change := props{"encryptionConfig": key("key/1"), "tags.a": "b"}
+		change := props{"encryptionConfig": key("key/1"), "tags.a": "b", ingress: "10.1.0.0/16"}
 		e.on("AssociateEncryptionConfig", takes(150*time.Minute))
 		e.expect(e.deploy(change), rolledBack, "out of time")
-		equal(t, "tags", len(e.state().Tags), 0)
+		equal(t, "tags and rules", len(e.state().Tags)+len(e.state().Ingress), 0)
 		e.world.Wait(time.Hour)
 		e.mustDeploy(change)
 		e.converged(change)

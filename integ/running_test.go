@@ -77,6 +77,30 @@ func TestNoChangeCountsAsDone(t *testing.T) {
 	equal(t, "the time of the second write", writes[1].At, writes[0].At)
 }
 
+func TestAHopThatIsRefusedOverAStaleReadIsNoFailure(t *testing.T) {
+	e := started(t, direct, sim.Options{Pace: 25 * time.Second, HiddenBusy: time.Second, StaleReads: 5 * time.Minute})
+	must(eks.NewFromConfig(e.sim.Config("admin")).UpdateClusterVersion(t.Context(), &eks.UpdateClusterVersionInput{Name: new("prod"), Version: new("1.34")}))
+	e.world.Wait(time.Minute)
+	e.mustDeploy(props{"version": "1.34"})
+	contains(t, e.log.String(), "from 1.34 to 1.34")
+}
+
+func TestNoStepStartsWhileTheStackMayBeRollingBack(t *testing.T) {
+	e := started(t, direct, quick)
+	var outageEnds time.Time
+	e.once("LoggingUpdate", func(w *sim.Work) { outageEnds = w.Start.Add(5 * time.Minute) })
+	e.sim.Intercept = func(c sim.Call) sim.Fault {
+		if c.Action == "cloudformation:DescribeStacks" && c.At.Before(outageEnds) {
+			return sim.ServerError
+		}
+		return sim.None
+	}
+	e.mustDeploy(threeSteps)
+	if second := e.writes()[1]; second.At.Before(outageEnds) {
+		t.Errorf("%s was called without knowing the stack's status", second.Action)
+	}
+}
+
 func TestSomeoneElsesUpdateIsWaitedFor(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := started(t, via, quick)
@@ -150,11 +174,11 @@ func TestACancelledUpdateStops(t *testing.T) {
 func TestALateDeliveryChangesNothing(t *testing.T) {
 	e := started(t, framework, quick)
 	e.firstEvent = nil
-	e.mustDeploy(props{logs: logging("api")})
+	e.mustDeploy(props{logs: logging("api"), "tags.a": "b"})
 	e.mustDeploy()
 	must(e.world.Invoke(e.stack.Via, e.firstEvent))
 	e.world.Wait(time.Hour)
-	equal(t, "steps since the later deployment began", e.steps(), "LoggingUpdate")
+	equal(t, "steps since the later deployment began", e.steps(), "UntagResource, LoggingUpdate")
 	equal(t, "log types", len(e.state().Logs()), 0)
 }
 

@@ -51,6 +51,12 @@ func (s *Sim) UsedGrants() []Grant {
 	return slices.Collect(maps.Keys(s.used))
 }
 
+// Allows checks a call that one of AWS's services makes as the role.
+func (s *Sim) Allows(role, action, resource string) bool {
+	defer s.lock()()
+	return s.authorize(&request{role: role}, action, resource, nil) == nil
+}
+
 func (s *Sim) key(role string) string {
 	defer s.lock()()
 	return s.issueKey(role)

@@ -45,14 +45,15 @@ type document = map[string]json.RawMessage
 type execution struct {
 	*World
 	machine
-	name  string
-	ends  time.Time
-	steps int
+	name, role string
+	ends       time.Time
+	steps      int
 }
 
 func (w *World) execute(start sim.Execution) {
-	e := &execution{World: w, name: start.Name}
-	definition := json.NewDecoder(strings.NewReader(w.machines[start.Machine]))
+	declared := cmp.Or(w.machines[start.Machine], &resource{})
+	e := &execution{World: w, name: start.Name, role: declared.text("RoleArn")}
+	definition := json.NewDecoder(strings.NewReader(declared.text("DefinitionString")))
 	definition.DisallowUnknownFields()
 	var input document
 	if err := cmp.Or(definition.Decode(&e.machine), json.Unmarshal([]byte(start.Input), &input)); err != nil {
@@ -107,6 +108,10 @@ func (e *execution) choose(s state, input document) {
 }
 
 func (e *execution) task(name string, s state, input document, attempt int) {
+	if !e.Sim.Allows(e.role, "lambda:InvokeFunction", s.Resource) {
+		e.fail("%s may not invoke %s", e.role, s.Resource)
+		return
+	}
 	payload, _ := json.Marshal(input) // it was JSON before
 	out, err := e.Invoke(s.Resource, payload)
 	if err == nil {

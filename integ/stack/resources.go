@@ -156,7 +156,7 @@ func (s *Stack) install(r *resource) {
 		}
 		s.setFunction(r.attributes["Arn"], spec)
 	case "AWS::StepFunctions::StateMachine":
-		s.machines[r.id] = r.text("DefinitionString")
+		s.machines[r.id] = r
 	case "AWS::IAM::Role", "AWS::IAM::Policy", "AWS::IAM::RolePolicy":
 		if s.EnforceIAM {
 			s.installPolicies()

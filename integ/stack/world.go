@@ -39,7 +39,7 @@ type World struct {
 
 	exports   map[string]string
 	functions map[string]*function
-	machines  map[string]string // definitions
+	machines  map[string]*resource
 	requests  map[string]*Request
 	serial    int
 
@@ -60,7 +60,7 @@ type task struct {
 
 // NewWorld returns an empty account.
 func NewWorld(s *sim.Sim, launch func(Spec) Function) *World {
-	w := &World{Sim: s, Launch: launch, exports: map[string]string{}, functions: map[string]*function{}, machines: map[string]string{}, requests: map[string]*Request{}}
+	w := &World{Sim: s, Launch: launch, exports: map[string]string{}, functions: map[string]*function{}, machines: map[string]*resource{}, requests: map[string]*Request{}}
 	s.Invoke = w.Invoke
 	return w
 }
