@@ -23,7 +23,7 @@ type comparison struct {
 	before, after map[string]*template.Resource // by key
 	entries       map[string]*Entry
 	replaced      map[string]*replacement
-	network       map[string]*template.Resource // the subnets and groups met so far, by id
+	named         map[string]*template.Resource // the resources met so far, by the id that they evaluated to
 	met           []string                      // the replaced resources met since it was last cleared
 }
 
@@ -44,7 +44,7 @@ func byKey(resources []*template.Resource) map[string]*template.Resource {
 }
 
 func (c *comparison) run() (*Report, error) {
-	c.entries, c.replaced, c.network = map[string]*Entry{}, map[string]*replacement{}, map[string]*template.Resource{}
+	c.entries, c.replaced, c.named = map[string]*Entry{}, map[string]*replacement{}, map[string]*template.Resource{}
 	c.old.Secrets = map[string][]string{}
 	c.new.Secrets, c.old.Resolve, c.new.Resolve = c.old.Secrets, c.resolveOld, c.resolveNew
 	report := &Report{Resources: []*Entry{}}
@@ -148,6 +148,7 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 	if retained {
 		e.note(diff.Note, "", "UpdateReplacePolicy leaves the old", string(kind), "running, outside the stack")
 	}
+	c.checkNewKey(e, plan)
 	if assumed != "" {
 		e.note(diff.NotChecked, "Confirm", "whether the cluster's name is", assumed)
 	}
@@ -161,6 +162,19 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 		e.note(diff.NotChecked, "", "whether the values behind these stay the same:", strings.Join(unknown, ", "))
 	}
 	return e
+}
+
+// A rollback deletes what its deployment made, while the cluster keeps its key for good.
+func (c *comparison) checkNewKey(e *Entry, plan diff.Plan) {
+	for _, step := range plan.Steps {
+		if step.Type != diff.Encryption {
+			continue
+		}
+		change := step.Changes[0]
+		if key := c.named[change.After]; key != nil && c.before[key.Key()] == nil && key.Policy("DeletionPolicy") != "Retain" {
+			e.note(diff.Warning, change.Path, "a rollback would delete", key.Path(), "while the cluster still needs it, and that ruins the cluster: give the key DeletionPolicy: Retain")
+		}
+	}
 }
 
 // unknownProperties lists the paths that matter to the plan and hold a symbol.

@@ -191,13 +191,13 @@ func (c *comparison) addUnmade(in *diff.Input, target eksclient.Target) {
 	// An expression that gives an existing subnet its zone gives a new one the same.
 	zones := map[string]string{}
 	for id, s := range in.Facts.Subnets {
-		if r := c.network[id]; r != nil && r.Property("AvailabilityZone") != nil {
+		if r := c.named[id]; r != nil && r.Property("AvailabilityZone") != nil {
 			zones[template.Text(r.Property("AvailabilityZone"))] = s.Zone
 		}
 	}
 	for _, id := range slices.DeleteFunc(in.SubnetIDs(), func(id string) bool { return !unmade(id) }) {
 		var s diff.Subnet
-		if r := c.network[id]; r != nil {
+		if r := c.named[id]; r != nil {
 			s.VPC, _ = r.Property("VpcId").(string)
 			s.Zone, _ = r.Property("AvailabilityZone").(string)
 			s.Zone = cmp.Or(s.Zone, zones[template.Text(r.Property("AvailabilityZone"))])

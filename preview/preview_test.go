@@ -75,6 +75,8 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 		"an imported role":           {new: edits{"!GetAtt ClusterRole.Arn", "!ImportValue role"}, verdicts: "unknown", says: "would need a new cluster"},
 		"a known part differs": {old: edits{"name: demo", "name: !Sub ${AWS::StackName}-a"}, new: edits{"name: demo", "name: !Sub ${AWS::StackName}-b"},
 			verdicts: "refused", refused: true, says: "replace:${AWS::StackName}-a"},
+		"a key that a rollback would delete": {verdicts: "in place", says: "a rollback would delete Key",
+			new: edits{"name: demo", "name: demo\n        encryptionConfig: [{provider: {keyArn: !GetAtt Key.Arn}}]", "  Vpc:\n", "  Key: {Type: AWS::KMS::Key}\n  Vpc:\n"}},
 		"a loop may declare it": {new: edits{"  Cluster:\n", "  Fn::ForEach::All:\n"}, verdicts: "unknown", destroys: true, says: "loop or macro"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -61,9 +61,7 @@ func (c *comparison) resolveOld(r *template.Resource, attribute string) any {
 }
 
 func (c *comparison) remember(r *template.Resource, id string) string {
-	if strings.HasPrefix(r.Type, "AWS::EC2::") {
-		c.network[id] = r
-	}
+	c.named[id] = r
 	return id
 }
 
@@ -144,7 +142,7 @@ func (c *comparison) decideOffline(r *template.Resource, kind diff.Resource, in 
 func (c *comparison) declaredGroups(ids []string) map[string]string {
 	groups := map[string]string{}
 	for _, id := range ids {
-		if c.network[id] != nil {
+		if c.named[id] != nil {
 			groups[id] = ""
 		}
 	}
@@ -160,7 +158,7 @@ func (c *comparison) placeSubnets(ids []string) map[string]diff.Subnet {
 	vpcs, zoneForms, allVPCsKnown := map[string]bool{}, map[string]bool{}, true
 	subnets := map[string]diff.Subnet{}
 	for _, id := range ids {
-		r := c.network[id]
+		r := c.named[id]
 		if r == nil {
 			subnets[id] = diff.Subnet{}
 			continue

@@ -207,6 +207,13 @@ func TestNoEchoIsNeverPrinted(t *testing.T) {
 	}
 }
 
+func TestNoEchoStillShowsWhatARollbackKeeps(t *testing.T) {
+	secret := func(path string) string {
+		return edited(t, path, "name: demo", "name: !Ref Name", "Parameters:\n", "Parameters:\n  Name: {Type: String, NoEcho: true, Default: demo}\n")
+	}
+	contains(t, run(t, 2, "rehearse", secret(before), secret(after), "--rollback"), "Cluster is ****, the same cluster as before, and has kept:", "version: ****")
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	updated := edited(t, before, "name: demo", "name: demo\n        tags: {note: \"\\e[2J a|b `c` <img> @all\\n# title\"}")
 	contains(t, run(t, 0, "plan", before, updated), `\x1b[2J a|b `+"`c`"+` <img> @all\n# title`)

@@ -69,7 +69,7 @@ func (p *page) timeline(r *rehearsal.Result) {
 	p.put(outcome(r.OK), "%s", r.Status).line(plain, " after %s", clock(r.Took))
 	for _, c := range r.Clusters {
 		identity := "the same cluster as before"
-		if c.Name != c.FormerName {
+		if !c.Same {
 			identity = "a new cluster"
 		}
 		if len(c.Differs) == 0 {

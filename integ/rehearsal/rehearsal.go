@@ -56,7 +56,8 @@ type Step struct {
 
 // Cluster is a cluster of the stack afterwards.
 type Cluster struct {
-	Resource, Name, FormerName string
+	Resource, Name string
+	Same           bool // as before the deployment
 	// Differs has the leaves that are not as the stack's template declares (Before), but as After.
 	Differs []diff.Change
 }
@@ -103,11 +104,11 @@ func Run(old, updated *template.App, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := r.tell(outcome, start, names)
-	if o.FailAt != "" && !*failed && outcome.Reasons() == "" {
+	result, err := r.tell(outcome, start, names)
+	if err == nil && o.FailAt != "" && !*failed && outcome.Reasons() == "" {
 		return nil, fmt.Errorf("--fail-at %s matches no step; the steps are: %s", o.FailAt, cmp.Or(stepNames(result), "none"))
 	}
-	return result, nil
+	return result, err
 }
 
 func (r *rehearsal) create(old *template.App) (names map[string]string, err error) {
@@ -205,7 +206,7 @@ func stepNames(result *Result) string {
 	return strings.Join(names, ", ")
 }
 
-func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[string]string) *Result {
+func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[string]string) (*Result, error) {
 	result := &Result{Status: outcome.Status, OK: outcome.OK(), Took: r.sim.Now().Sub(start), Assumed: r.network.listed()}
 	for _, request := range outcome.Requests {
 		told := r.log.request(request, r.sim.Work(), start)
@@ -217,15 +218,20 @@ func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[strin
 	client := eksclient.New(r.sim.Config("reader"), nil)
 	clusters := r.stack.Clusters()
 	for _, path := range slices.Sorted(maps.Keys(clusters)) {
-		c := Cluster{Resource: path, Name: r.stack.PhysicalID(path), FormerName: names[path]}
-		if live, _ := client.Cluster(context.Background(), c.Name); live != nil && !r.secret[path] {
-			props := diff.Read(diff.Cluster, r.network.standIns(clusters[path]))
-			c.Differs = diff.Decide(diff.Input{Name: c.Name, Old: props, New: props, Live: diff.LiveCluster(live)}).Drift
+		c := Cluster{Resource: path, Name: r.stack.PhysicalID(path), Same: r.stack.PhysicalID(path) == names[path]}
+		live, err := client.Cluster(context.Background(), c.Name)
+		if live == nil {
+			return nil, cmp.Or(err, fmt.Errorf("the cluster of %s is gone", path))
 		}
+		props := diff.Read(diff.Cluster, r.network.standIns(clusters[path]))
+		c.Differs = diff.Decide(diff.Input{Name: c.Name, Old: props, New: props, Live: diff.LiveCluster(live)}).Drift
 		if r.secret[path] {
-			c.Name, c.FormerName, result.Assumed = hidden, hidden, nil
+			c.Name, result.Assumed = template.Masked, nil
+			for i := range c.Differs {
+				c.Differs[i].Before, c.Differs[i].After = template.Masked, template.Masked
+			}
 		}
 		result.Clusters = append(result.Clusters, c)
 	}
-	return result
+	return result, nil
 }

@@ -78,6 +78,7 @@ func (w *World) after(d time.Duration, run func()) {
 
 // step runs the next task that is due by the limit, and reports whether there was one.
 func (w *World) step(limit time.Time) bool {
+	w.collect() // a test may have invoked a function by itself
 	w.mu.Lock()
 	if len(w.queue) == 0 || w.queue[0].at.After(limit) {
 		w.mu.Unlock()
@@ -89,6 +90,11 @@ func (w *World) step(limit time.Time) bool {
 
 	w.Sim.Advance(next.at.Sub(w.Sim.Now()))
 	next.run()
+	w.collect()
+	return true
+}
+
+func (w *World) collect() {
 	started, responses := w.Sim.Take()
 	for _, e := range started {
 		w.execute(e)
@@ -96,7 +102,6 @@ func (w *World) step(limit time.Time) bool {
 	for _, r := range responses {
 		w.receive(r)
 	}
-	return true
 }
 
 // Wait lets time pass, with whatever waiters are still running.
