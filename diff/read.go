@@ -81,6 +81,9 @@ func (p Props) broken(path string) bool {
 }
 
 func (p *Props) fault(code Code, path string, raw any, err error) {
+	if p.schema.lenient {
+		return
+	}
 	message := strings.ReplaceAll(err.Error(), "\n", "; ")
 	p.faults = append(p.faults, fault{Finding{code, path, message}, fmt.Sprint(raw)})
 }

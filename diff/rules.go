@@ -207,9 +207,9 @@ func (t Type) rule() *rule {
 	if t == Downgrade {
 		t = Upgrade
 	}
-	for _, r := range slices.Concat(rules, lifecycle) {
-		if r.typ == t {
-			return r
+	for _, table := range [][]*rule{rules, lifecycle} {
+		if i := slices.IndexFunc(table, func(r *rule) bool { return r.typ == t }); i >= 0 {
+			return table[i]
 		}
 	}
 	return &rule{}

@@ -23,7 +23,7 @@ type schema struct {
 	name     string // the path of the resource's name
 	fields   map[string]field
 	children map[string][]string
-	lenient  bool // keep values that a template could not declare
+	lenient  bool // for EKS's responses: keep any value, and find no fault
 }
 
 var commonFields = []field{

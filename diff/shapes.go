@@ -30,6 +30,16 @@ func nearest(key string, valid []string) string {
 	return slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), gap(a)-gap(b)) })
 }
 
+// unknownKey looks for the nearest key only when it is worded: EKS's responses have many.
+type unknownKey struct {
+	key   string
+	valid []string
+}
+
+func (u unknownKey) Error() string {
+	return fmt.Sprintf("unknown key: remove it, or did you mean %s?", nearest(u.key, u.valid))
+}
+
 // empty reports whether raw holds nothing at any depth.
 func empty(raw any) bool {
 	switch v := raw.(type) {
@@ -55,7 +65,7 @@ func members(raw any, valid []string, report func(key string, value any, code Co
 		name, ok := match(key, valid)
 		switch {
 		case !ok && !empty(m[key]):
-			report(key, m[key], UnknownKey, fmt.Errorf("unknown key: remove it, or did you mean %s?", nearest(key, valid)))
+			report(key, m[key], UnknownKey, unknownKey{key, valid})
 		case ok && !empty(found[name]) && !empty(m[key]):
 			report(name, []any{found[name], m[key]}, Invalid, errors.New("is given twice in different letter case: keep one"))
 		case ok && empty(found[name]):
