@@ -130,7 +130,8 @@ var (
 // table is in running order: what can be undone, then what cannot.
 func table() []*rule {
 	flag := func(path string) field { return field{path: path, kind: boolean, def: "false"} }
-	isOn := func(path string) func(Values) bool { return func(v Values) bool { return v.on(path) } }
+	// A switch that is unknown offline may be on.
+	isOn := func(path string) func(Values) bool { return func(v Values) bool { return v[path] != "false" } }
 	var logFields []field
 	for _, logType := range logTypes {
 		logFields = append(logFields, flag(child(pLogging, logType)))
@@ -175,7 +176,7 @@ func table() []*rule {
 		{typ: AutoMode, typical: 5 * time.Minute, check: checkAutoMode, after: autoModeAfter, harm: endsAutoMode, fields: []field{
 			flag(pCompute), flag(pStorage), flag(pBalancing),
 			{path: pPools, kind: set(text), when: isOn(pCompute)},
-			{path: pNodeRole, kind: text, when: func(v Values) bool { return v.on(pCompute) && v[pPools] != "" }},
+			{path: pNodeRole, kind: text, when: func(v Values) bool { return isOn(pCompute)(v) && v[pPools] != "" }},
 			{path: "Config.kubernetesNetworkConfig.elasticLoadBalancing.gatewayApi.crds.managed", kind: boolean, def: "false", when: isOn(pCompute), sparse: true},
 		}},
 		{typ: Authentication, oneWay: true, typical: time.Minute, check: checkAuth, steps: authSteps, fields: []field{

@@ -77,6 +77,8 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 			verdicts: "refused", refused: true, says: "replace:${AWS::StackName}-a"},
 		"a key that a rollback would delete": {verdicts: "in place", says: "a rollback would delete Key",
 			new: edits{"name: demo", "name: demo\n        encryptionConfig: [{provider: {keyArn: !GetAtt Key.Arn}}]", "  Vpc:\n", "  Key: {Type: AWS::KMS::Key}\n  Vpc:\n"}},
+		"CIDRs behind a switch that is not known": {old: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public"},
+			new: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public", "198.51.100.0", "203.0.113.0"}, verdicts: "in place", says: "EndpointAccessUpdate"},
 		"a loop may declare it": {new: edits{"  Cluster:\n", "  Fn::ForEach::All:\n"}, verdicts: "unknown", destroys: true, says: "loop or macro"},
 	} {
 		t.Run(name, func(t *testing.T) {

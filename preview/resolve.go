@@ -73,6 +73,10 @@ func (c *comparison) resolveNew(r *template.Resource, attribute string) any {
 	case c.isReplaced(old, r):
 		remark = " (replaced)"
 	case isIdentity(r, attribute) || diff.ResourceOf(r.Type) != "" || c.deployed != nil && attribute == "" || reflect.DeepEqual(old.Properties(), r.Properties()):
+		// A nested stack that is declared as before has its outputs still, found or not.
+		if output := old.Output(attribute); output != nil {
+			return output
+		}
 		return c.resolveOld(old, attribute)
 	default:
 		remark = afterUpdate

@@ -251,7 +251,7 @@ func (s *Stack) findInMap(n *node) any {
 		found = cmp.Or(found, n.items[3].get("DefaultValue"))
 	}
 	if found == nil {
-		return s.fail(n, "Mappings has no entry for these keys of Fn::FindInMap")
+		return s.fail(n, "Mappings has no entry for these keys of Fn::FindInMap: check the parameters, AWS::Region among them")
 	}
 	return s.eval(found)
 }

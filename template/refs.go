@@ -113,10 +113,8 @@ func (s *Stack) attribute(n *node, name string) any {
 	} else if r == nil {
 		return s.fail(n, "%q is neither a parameter nor a resource of this template", id)
 	}
-	if output, ok := strings.CutPrefix(attribute, "Outputs."); ok && r.Nested != nil {
-		if value := r.Nested.root.get("Outputs").get(output).get("Value"); value != nil {
-			return r.Nested.eval(value)
-		}
+	if value := r.Output(attribute); value != nil {
+		return value
 	}
 	// These attributes repeat the property of the same name.
 	if strings.HasPrefix(r.Type, "AWS::EC2::") && slices.Contains([]string{"CidrBlock", "VpcId", "AvailabilityZone"}, attribute) {
@@ -130,6 +128,14 @@ func (s *Stack) attribute(n *node, name string) any {
 		}
 	}
 	return Symbol(strings.TrimSuffix(r.Path()+"."+attribute, "."))
+}
+
+// Output evaluates the attribute Outputs.X of a nested stack. It is nil if there is none to read.
+func (r *Resource) Output(attribute string) any {
+	if name, ok := strings.CutPrefix(attribute, "Outputs."); ok && r.Nested != nil {
+		return r.Nested.eval(r.Nested.root.get("Outputs").get(name).get("Value"))
+	}
+	return nil
 }
 
 // Exported lists the app's exports by name. Each is evaluated when called.

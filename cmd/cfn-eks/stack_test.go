@@ -98,6 +98,14 @@ func TestPlanAgainstANestedStack(t *testing.T) {
 	contains(t, run(t, 0, "plan", "--stack", "prod", parent(t, after)), "Platform/Cluster (cluster demo): in place, 6 steps")
 }
 
+func TestPlanAgainstAStackWhoseNestedTemplateIsNotAtHand(t *testing.T) {
+	top := edited(t, before, "!GetAtt ClusterRole.Arn", "!GetAtt Roles.Outputs.Arn", "  Vpc:\n", "  Roles: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: roles.yaml}}\n  Vpc:\n")
+	roles := "Resources: {Role: {Type: AWS::IAM::Role}}\nOutputs: {Arn: {Value: !GetAtt Role.Arn}}"
+	must(0, os.WriteFile(filepath.Join(filepath.Dir(top), "roles.yaml"), []byte(roles), 0o644))
+	deployed(t, top, nil)
+	contains(t, run(t, 0, "plan", "--stack", "prod", edited(t, top, "[api]", "[audit]")), "in place, 1 step", "the nested stack Roles, whose template was not found")
+}
+
 // watchDeployment runs watch beside a deployment. The two take turns, so the output is always the same.
 func watchDeployment(t *testing.T, terminal, thenFail bool) (string, int) {
 	prod := deployed(t, parent(t, before), nil)

@@ -15,7 +15,7 @@ import (
 
 // bind makes the app evaluate against this stack.
 func (s *Stack) bind(app *template.App) {
-	region := s.Sim.Region
+	region := cmp.Or(app.Params["AWS::Region"], s.Sim.Region)
 	params := map[string]string{
 		"AWS::Region": region, "AWS::Partition": s.Sim.Partition, "AWS::AccountId": sim.Account, "AWS::URLSuffix": "example",
 		template.Zones: strings.ReplaceAll("#a,#b,#c,#d,#e,#f", "#", region),
