@@ -65,9 +65,9 @@ func (p *planner) keepOneWay() {
 		}
 		if kept != p.want[path] {
 			p.note(Kept, path, "stays %s: this cannot be undone", Shown(kept))
-		}
-		if path == pKey && kept != p.want[path] {
-			p.note(Warning, path, "the cluster needs this key for good: if the rollback schedules its deletion, cancel that and enable the key")
+			if path == pKey {
+				p.note(Warning, path, "the cluster needs this key for good: if the rollback schedules its deletion, cancel that and enable the key")
+			}
 		}
 		p.keep(r)
 		p.want[path] = kept

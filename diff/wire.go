@@ -34,8 +34,8 @@ func (p Props) Creation() Step {
 			step.send[path] = value
 		}
 	}
-	for _, f := range Components.rule().fields {
-		if lacksComponents(want) {
+	if lacksComponents(want) {
+		for _, f := range Components.rule().fields {
 			delete(step.send, f.path) // the check lets only defaults get this far
 		}
 	}

@@ -47,11 +47,7 @@ func (r *request) pollDelete(ctx context.Context) error {
 	if r.resource == diff.Profile {
 		return r.pollProfileDelete(ctx)
 	}
-	c, err := r.client.Cluster(ctx, name)
-	if c == nil && err == nil {
-		// Believing one stale "not found" would leave the cluster running unowned.
-		c, err = r.reread(ctx)
-	}
+	c, err := r.toDelete(ctx, r.client)
 	switch {
 	case c == nil:
 		return err
@@ -64,6 +60,15 @@ func (r *request) pollDelete(ctx context.Context) error {
 		}
 	}
 	return waitf("cluster %s is still being deleted", name)
+}
+
+// toDelete reads the cluster. Believing one stale "not found" would leave it running unowned.
+func (r *request) toDelete(ctx context.Context, client *eksclient.Client) (*types.Cluster, error) {
+	c, err := client.Cluster(ctx, r.State.Name)
+	if c == nil && err == nil {
+		return r.reread(ctx)
+	}
+	return c, err
 }
 
 func (r *request) explainDelete(ctx context.Context, c *types.Cluster, err error) error {

@@ -41,12 +41,12 @@ func (r *request) giveUp(ctx context.Context, cause error) error {
 		return cause // a Delete follows for the id that is reported
 	}
 
-	remove := r.removeCluster
-	if r.resource == diff.Profile {
-		remove = r.removeProfile
-	}
+	client := r.client.Patient(eksclient.Patience{eksclient.Transient: 15 * time.Second})
 	err := r.guard(func() error {
-		return remove(ctx, r.client.Patient(eksclient.Patience{eksclient.Transient: 15 * time.Second}), cause)
+		if r.resource == diff.Profile {
+			return r.removeProfile(ctx, client)
+		}
+		return r.removeCluster(ctx, client, cause)
 	})
 	switch {
 	case err == nil:
@@ -60,10 +60,7 @@ func (r *request) giveUp(ctx context.Context, cause error) error {
 }
 
 func (r *request) removeCluster(ctx context.Context, client *eksclient.Client, cause error) error {
-	c, err := client.Cluster(ctx, r.State.Name)
-	if c == nil && err == nil {
-		c, err = r.reread(ctx)
-	}
+	c, err := r.toDelete(ctx, client)
 	if c == nil || c.Status == types.ClusterStatusDeleting || !r.owner.Made(c.Tags) {
 		return err
 	}

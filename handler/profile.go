@@ -139,7 +139,7 @@ func (r *request) pollProfileDelete(ctx context.Context) error {
 
 // removeProfile deletes the profile that a failed request made. Left behind, it would
 // block the deletion of its cluster.
-func (r *request) removeProfile(ctx context.Context, client *eksclient.Client, _ error) error {
+func (r *request) removeProfile(ctx context.Context, client *eksclient.Client) error {
 	p, err := client.Profile(ctx, r.props.ClusterName(), r.State.Name)
 	switch {
 	case p == nil || p.Status == types.FargateProfileStatusDeleting || !r.props.Fits(diff.LiveProfile(p)):

@@ -75,25 +75,7 @@ func (r *rival) event(typ, kind, status string, old, new props) object {
 	if typ == "Create" {
 		delete(event, "PhysicalResourceId")
 	}
-	return stringly(event).(object)
-}
-
-// stringly makes every scalar a string, as CloudFormation does.
-func stringly(value any) any {
-	switch v := value.(type) {
-	case object:
-		for key := range v {
-			v[key] = stringly(v[key])
-		}
-		return v
-	case list:
-		out := make(list, len(v))
-		for i := range v {
-			out[i] = stringly(v[i])
-		}
-		return out
-	}
-	return fmt.Sprint(value)
+	return stack.Plain(event).(object)
 }
 
 func (r *rival) call(p *process, event object) (result object, took time.Duration) {

@@ -42,7 +42,11 @@ func (c *comparison) currentName(old *template.Resource) string {
 	if c.deployed != nil {
 		return c.deployed.ids[old.Key()]
 	}
-	return diff.Read(diff.ResourceOf(old.Type), old.Properties()).Name()
+	return declaredName(old)
+}
+
+func declaredName(r *template.Resource) string {
+	return diff.Read(diff.ResourceOf(r.Type), r.Properties()).Name()
 }
 
 func (c *comparison) resolveOld(r *template.Resource, attribute string) any {
@@ -83,7 +87,7 @@ func (c *comparison) resolveNew(r *template.Resource, attribute string) any {
 	}
 	switch {
 	case isName(r, attribute):
-		return cmp.Or(diff.Read(diff.ResourceOf(r.Type), r.Properties()).Name(), symbol(r, "", remark).Symbol())
+		return cmp.Or(declaredName(r), symbol(r, "", remark).Symbol())
 	case isIdentity(r, attribute):
 		return c.remember(r, symbol(r, "", remark).Symbol())
 	}

@@ -51,7 +51,7 @@ func (s *Stack) bind(app *template.App) {
 
 func (s *Stack) evaluate(declared *template.Resource) *resource {
 	reads := s.app.SecretReads
-	props, _ := plain(declared.Properties()).(map[string]any)
+	props, _ := Plain(declared.Properties()).(map[string]any)
 	return &resource{
 		secret: s.app.SecretReads > reads,
 		key:    declared.Key(), path: declared.Path(), logicalID: declared.ID, stackID: s.stackIDs[declared.Stack.Key()], typ: declared.Type, props: props,
@@ -59,18 +59,18 @@ func (s *Stack) evaluate(declared *template.Resource) *resource {
 	}
 }
 
-// plain makes every scalar a string, as in a request. What stays unknown is sent as its symbol.
-func plain(value any) any {
+// Plain makes every scalar a string, as in a request. What stays unknown is sent as its symbol.
+func Plain(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key := range v {
-			v[key] = plain(v[key])
+			v[key] = Plain(v[key])
 		}
 		return v
 	case []any:
 		list := make([]any, len(v))
 		for i := range v {
-			list[i] = plain(v[i])
+			list[i] = Plain(v[i])
 		}
 		return list
 	}
