@@ -141,20 +141,28 @@ func (d *deployed) attribute(r *template.Resource, attribute string) string {
 func (c *comparison) decideLive(r *template.Resource, kind diff.Resource, in *diff.Input) diff.Plan {
 	client := c.deployed.client
 	target := eksclient.Target{Owner: eksclient.NewOwner(c.deployed.stackIDs[r.Stack.Key()], r.ID)}
+	// AWS needs the real names, where the plan has symbols for secret ones.
+	id, clusterName := "", in.New.ClusterName()
+	if in.Name != "" {
+		id = c.deployed.ids[r.Key()]
+	}
+	if cluster := c.named[clusterName]; cluster != nil {
+		clusterName = c.deployed.ids[cluster.Key()]
+	}
 	var err error
 	switch {
-	case kind == diff.Profile && !diff.ValidName(in.New.ClusterName()):
+	case kind == diff.Profile && !diff.ValidName(clusterName):
 		in.Facts.Tried[diff.Namesake] = "" // its cluster has yet to be made
-	case !diff.ValidName(in.Name):
+	case !diff.ValidName(id):
 	case kind == diff.Profile:
 		var p *types.FargateProfile
-		p, err = client.Profile(c.ctx, in.New.ClusterName(), in.Name)
+		p, err = client.Profile(c.ctx, clusterName, id)
 		if p != nil {
 			in.Live = diff.LiveProfile(p)
 		}
 	default:
 		var cluster *types.Cluster
-		cluster, err = client.Cluster(c.ctx, in.Name)
+		cluster, err = client.Cluster(c.ctx, id)
 		if cluster != nil {
 			in.Live, target = diff.LiveCluster(cluster), eksclient.TargetOf(cluster, target.Owner)
 			if unusable := target.Owner.Unusable(cluster); unusable != nil {

@@ -37,12 +37,13 @@ func symbol(r *template.Resource, attribute, remark string) template.Unknown {
 	return template.Symbol(strings.TrimSuffix(r.Path()+"."+attribute, ".") + remark)
 }
 
-// currentName is empty if it cannot be known.
+// currentName is empty if it cannot be known. A NoEcho name stays its symbol.
 func (c *comparison) currentName(old *template.Resource) string {
-	if c.deployed != nil {
-		return c.deployed.ids[old.Key()]
+	name := declaredName(old)
+	if c.deployed == nil || strings.Contains(name, template.SecretMark) {
+		return name
 	}
-	return declaredName(old)
+	return c.deployed.ids[old.Key()]
 }
 
 func declaredName(r *template.Resource) string {
@@ -51,6 +52,9 @@ func declaredName(r *template.Resource) string {
 
 func (c *comparison) resolveOld(r *template.Resource, attribute string) any {
 	if c.deployed != nil {
+		if isName(r, attribute) && strings.Contains(c.currentName(r), template.SecretMark) {
+			return template.Unknown(c.remember(r, c.currentName(r)))
+		}
 		if value := c.deployed.attribute(r, attribute); value != "" {
 			return c.remember(r, value)
 		}

@@ -86,6 +86,22 @@ func TestPlanAgainstAStackKeepsParametersAndSecrets(t *testing.T) {
 	}
 }
 
+func TestPlanAgainstAStackHidesASecretName(t *testing.T) {
+	secret := edited(t, before, "name: demo", "name: !Ref Name", "Parameters:\n", "Parameters:\n  Name: {Type: String, NoEcho: true}\n", "  Vpc:\n", `  Profile:
+    Type: Custom::EKSFargateProfile
+    Properties: {Config: {clusterName: !Ref Cluster, podExecutionRoleArn: "arn:aws:iam::111122223333:role/pods", selectors: [{namespace: a}], tags: {t: old}}}
+  Vpc:
+`)
+	deployed(t, secret, map[string]string{"Name": "hunter2"})
+	inPlace := run(t, 0, "plan", "--stack", "prod", edited(t, secret, "[api]", "[audit]", "t: old", "t: new"))
+	refused := run(t, 2, "plan", "--stack", "prod", edited(t, secret, "10.0.0.0/16", "10.0.0.0/17"))
+	contains(t, inPlace, "LoggingUpdate", "tags.t: old -> new")
+	contains(t, refused, `Confirm: ["replace:${NoEcho Name}"]`)
+	if strings.Contains(inPlace+refused, "hunter2") {
+		t.Errorf("the secret is printed:\n%s%s", inPlace, refused)
+	}
+}
+
 // parent writes a template that has the file as a nested stack.
 func parent(t *testing.T, child string) string {
 	path := filepath.Join(filepath.Dir(edited(t, child)), "parent.yaml")
