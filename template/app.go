@@ -22,18 +22,13 @@ type App struct {
 	Params map[string]string
 	// Resolve gives a resource's Ref (attribute "") or attribute, or nil if it is unknown.
 	Resolve func(r *Resource, attribute string) any
-	// Exports holds the values that stacks outside the app export.
+	// Exports holds the values that stacks outside the app export. The app's own come first.
 	Exports map[string]string
-	// Secrets, if not nil, makes NoEcho parameters evaluate to symbols. Apps that share
-	// it give equal values equal symbols.
-	Secrets map[string][]string
-
-	// SecretReads counts the NoEcho values that evaluation has given out in the clear.
-	SecretReads int
 
 	err         error
+	usage       usage
 	depth, work int
-	exports     map[string]func() any
+	exports     map[string][]export
 }
 
 // Err is the first fault that evaluation has met.
@@ -44,6 +39,7 @@ func (a *App) Forget() {
 	a.exports, a.work = nil, 0
 	for _, s := range a.All() {
 		clear(s.conditions)
+		clear(s.exposures)
 	}
 }
 
@@ -51,6 +47,7 @@ func (a *App) Forget() {
 type Stack struct {
 	App    *App
 	Name   string // empty for a lone template and a nested stack
+	Env    Env    // of a top-level stack
 	File   string
 	Source []byte
 	Parent *Resource // of a nested stack
@@ -58,55 +55,71 @@ type Stack struct {
 	Params map[string]string
 	// Unexpanded lists the transforms and loops that CloudFormation would expand first.
 	Unexpanded []string
+	// Warnings are the faults that CloudFormation lets pass.
+	Warnings []*Error
+	// DependsOn lists the stacks that the CDK deploys before this one.
+	DependsOn []*Stack
 
 	root       *node
+	suffix     string // tells it from another stack of its name
 	declared   []*Resource
 	byID       map[string]*Resource
 	conditions map[string]any
+	exposures  map[*Resource]exposure
 	order      []*Resource
 	cycles     [][]*Resource
-}
-
-// Resource is a resource of a stack.
-type Resource struct {
-	Stack    *Stack
-	ID, Type string
-	Line     int
-	Nested   *Stack // if its template was found
-
-	node *node
 }
 
 // Parse reads a lone template.
 func Parse(file string, data []byte) (*App, error) {
 	a := &App{}
-	s, err := a.newStack(file, data)
+	s, err := a.newStack(file, data, false)
 	a.Stacks = []*Stack{s}
 	return a, err
 }
 
-func (a *App) newStack(file string, data []byte) (*Stack, error) {
-	s := &Stack{App: a, File: file, Source: data, byID: map[string]*Resource{}, conditions: map[string]any{}}
+// newStack reads a template. Only the CDK writes one without resources on purpose.
+func (a *App) newStack(file string, data []byte, mayBeEmpty bool) (*Stack, error) {
+	s := &Stack{App: a, File: file, Source: data}
+	s.byID, s.conditions, s.exposures = map[string]*Resource{}, map[string]any{}, map[*Resource]exposure{}
+	a.usage.stacks++
+	r := &reader{usage: &a.usage}
 	var err error
-	if s.root, err = parse(data); err == nil {
-		err = s.readResources()
+	if s.root, err = r.parse(data); err == nil {
+		err = s.readResources(mayBeEmpty)
 	}
+	s.Warnings = r.warnings
+	for _, warning := range s.Warnings {
+		warning.File = file
+	}
+	return s, inFile(file, err)
+}
+
+func inFile(file string, err error) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		e.File = file
 	}
-	return s, err
+	return err
 }
 
-func (s *Stack) readResources() error {
+func (s *Stack) readResources(mayBeEmpty bool) error {
 	resources := s.root.get("Resources")
+	if resources == nil && mayBeEmpty && s.root != nil && s.root.kind == mapNode {
+		return nil
+	}
 	if resources == nil || resources.kind != mapNode {
 		return errorAt(cmp.Or(resources, &node{}).line, "not a CloudFormation template: it has no map of Resources")
+	}
+	s.App.usage.resources += len(resources.keys)
+	if err := s.App.usage.check(resources.line); err != nil {
+		return err
 	}
 	if s.root.get("Transform") != nil {
 		s.Unexpanded = append(s.Unexpanded, "Transform")
 	}
 	for id, n := range resources.each {
 		r := &Resource{Stack: s, ID: id, Type: n.get("Type").str(), Line: n.line, node: n}
+		r.Construct = n.get("Metadata").get("aws:cdk:path").str()
 		switch {
 		case strings.HasPrefix(id, "Fn::"):
 			s.Unexpanded = append(s.Unexpanded, id)
@@ -124,35 +137,24 @@ func (r *Resource) Nest(file string, data []byte) (err error) {
 	depth := 0
 	for p := r; p != nil; p = p.Stack.Parent {
 		depth++
-		if p.Stack.File == file || depth > 20 {
+		if p.Stack.File == file {
 			return &Error{r.Stack.File, r.Line, "the nested stack " + r.ID + " contains itself"}
 		}
 	}
-	r.Nested, err = r.Stack.App.newStack(file, data)
+	if depth > maxNesting {
+		return inFile(r.Stack.File, errorAt(r.Line, "stacks are nested more than %d deep", maxNesting))
+	}
+	r.Nested, err = r.Stack.App.newStack(file, data, r.Stack.Top().Name != "")
 	r.Nested.Parent = r
 	return err
 }
 
-// IsStack reports whether the resource is a nested stack.
-func (r *Resource) IsStack() bool { return r.Type == "AWS::CloudFormation::Stack" }
-
-// Key tells a resource from all others of its app, and finds it in another version of the app.
-func (r *Resource) Key() string { return r.Stack.Key() + "/" + r.ID }
-
-// Key is the same for a stack.
+// Key tells a stack from all others of its app, and finds it in another version of the app.
 func (s *Stack) Key() string {
 	if s.Parent != nil {
 		return s.Parent.Key()
 	}
-	return s.Name
-}
-
-// Path is Key for people: it names the stack only if there are several.
-func (r *Resource) Path() string {
-	if len(r.Stack.App.Stacks) == 1 {
-		return strings.TrimPrefix(r.Key(), r.Stack.App.Stacks[0].Name+"/")
-	}
-	return r.Key()
+	return s.Name + s.suffix
 }
 
 // Top is the top-level stack that holds s.
@@ -198,64 +200,4 @@ func (a *App) Resources() (all []*Resource) {
 		add(s)
 	}
 	return all
-}
-
-// Condition is true, false or Unknown.
-func (r *Resource) Condition() any {
-	if c := r.node.get("Condition"); c != nil {
-		return r.Stack.condition(c)
-	}
-	return true
-}
-
-// Properties evaluates the properties: to maps, lists, strings and Unknown.
-func (r *Resource) Properties() map[string]any {
-	switch value := r.Stack.eval(r.node.get("Properties")).(type) {
-	case map[string]any:
-		return value
-	case Unknown:
-		return map[string]any{"Config": value}
-	}
-	return map[string]any{}
-}
-
-// Property evaluates one property. It is nil if absent.
-func (r *Resource) Property(name string) any {
-	return r.Stack.eval(r.node.get("Properties").get(name))
-}
-
-// Policy evaluates DeletionPolicy or UpdateReplacePolicy.
-func (r *Resource) Policy(name string) string {
-	return cmp.Or(Text(r.Stack.eval(r.node.get(name))), "Delete")
-}
-
-// LineOf is the line of a dotted path in the properties, or of the nearest thing that holds it.
-func (r *Resource) LineOf(path string) int {
-	line, n := r.Line, r.node.get("Properties")
-	for n != nil {
-		line = n.line
-		i := slices.IndexFunc(n.keys, func(key string) bool { return strings.EqualFold(key, path) })
-		key, rest, _ := strings.Cut(path, ".")
-		if i < 0 {
-			i = slices.IndexFunc(n.keys, func(k string) bool { return strings.EqualFold(k, key) })
-		}
-		if i < 0 {
-			break
-		}
-		n, path = n.items[i], rest
-	}
-	return line
-}
-
-// Align lets a lone template stand for the only stack of the other app.
-func Align(before, after *App) error {
-	for _, pair := range [][2]*App{{before, after}, {after, before}} {
-		if lone, other := pair[0].Stacks[0], pair[1].Stacks; lone.Name == "" {
-			if len(other) > 1 {
-				return &Error{File: lone.File, Cause: "one template cannot be compared with several stacks: give two folders, or the stack's own template file"}
-			}
-			lone.Name = other[0].Name
-		}
-	}
-	return nil
 }

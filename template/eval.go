@@ -3,64 +3,11 @@ package template
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// Unknown is a value that only a deployment can tell. Its text has a ${...} for each such part.
-type Unknown string
-
-// Symbol is the text.
-func (u Unknown) Symbol() string { return string(u) }
-
-// A symbol has no comma, so that it stays one item of a comma-separated list.
-var unnest = strings.NewReplacer("${", "", "}", "", ", ", " ", ",", ";")
-
-// Symbol makes an Unknown that stands for what the words describe.
-func Symbol(words string) Unknown { return Unknown("${" + unnest.Replace(words) + "}") }
-
-// Text writes any evaluated value as text.
-func Text(value any) string {
-	var parts []string
-	switch v := value.(type) {
-	case nil:
-		return ""
-	case string:
-		return v
-	case []any:
-		for _, item := range v {
-			parts = append(parts, Text(item))
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			parts = append(parts, key+": "+Text(v[key]))
-		}
-	default:
-		return fmt.Sprint(v)
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
-}
-
-// Known reports whether a value is free of Unknown at every depth.
-func Known(value any) bool {
-	switch v := value.(type) {
-	case Unknown:
-		return false
-	case []any:
-		return !slices.ContainsFunc(v, func(item any) bool { return !Known(item) })
-	case map[string]any:
-		return Known(slices.Collect(maps.Values(v)))
-	}
-	return true
-}
-
-func opaque(function string, arguments ...any) Unknown {
-	text := Text(arguments)
-	return Symbol(strings.TrimPrefix(function, "Fn::") + "(" + text[1:len(text)-1] + ")")
-}
 
 func (s *Stack) fail(n *node, format string, args ...any) any {
 	if s.App.err == nil {
@@ -75,20 +22,19 @@ func (s *Stack) eval(n *node) any {
 		return nil
 	}
 	s.App.depth++
-	if s.App.depth > 10*MaxDepth {
-		s.fail(n, "this value depends on itself")
-	}
 	defer func() { s.App.depth-- }()
-	s.App.work++
-	if s.App.work > 2*MaxNodes {
-		s.fail(n, "evaluating the template takes more than %d steps", 2*MaxNodes)
+	if s.App.depth > maxFrames {
+		return s.fail(n, "this value depends on itself, or on a chain of more than %d others", maxFrames)
 	}
+	s.spend(n, len(n.text))
 
 	if name, argument := n.intrinsic(); name != "" {
 		value := s.call(name, argument)
-		if len(Text(value)) > MaxBytes/16 {
-			return s.fail(n, "this value is longer than 1 MB")
+		bytes := size(value)
+		if bytes > maxValueBytes {
+			return s.tooLong(n)
 		}
+		s.spend(n, bytes)
 		return value
 	}
 	switch n.kind {
@@ -105,6 +51,7 @@ func (s *Stack) eval(n *node) any {
 		for key, item := range n.each {
 			if value := s.eval(item); value != nil {
 				m[key] = value
+				s.spend(item, len(key))
 			}
 		}
 		if n.get("Fn::Transform") != nil {
@@ -115,18 +62,9 @@ func (s *Stack) eval(n *node) any {
 	return text(n.text, true)
 }
 
-// text is a string if all its parts are known and it holds no dynamic reference.
-func text(s string, known bool) any {
-	if !known {
-		return Unknown(s)
-	}
-	if strings.Contains(s, "{{resolve:") {
-		return Symbol(strings.ReplaceAll(s, "{{", ""))
-	}
-	return s
+var arities = map[string]int{
+	"Fn::If": 3, "Fn::Join": 2, "Fn::Select": 2, "Fn::Split": 2, "Fn::Equals": 2, "Fn::Not": 1, "Fn::FindInMap": 3,
 }
-
-var arities = map[string]int{"Fn::If": 3, "Fn::Join": 2, "Fn::Select": 2, "Fn::Split": 2, "Fn::Equals": 2, "Fn::Not": 1, "Fn::FindInMap": 3}
 
 func (s *Stack) call(name string, n *node) any {
 	arity := arities[name]
@@ -148,11 +86,13 @@ func (s *Stack) call(name string, n *node) any {
 	case "Fn::Equals", "Fn::Not", "Fn::And", "Fn::Or":
 		return s.logic(name, n)
 	case "Fn::Join", "Fn::Select", "Fn::Split":
-		return s.onList(name, n, s.eval(n.items[0]), s.eval(n.items[1]))
+		return derive(func(v []any) any { return s.onList(name, n, v[0], v[1]) }, s.eval(n.items[0]), s.eval(n.items[1]))
 	case "Fn::FindInMap":
-		return s.findInMap(n)
+		return derive(func(keys []any) any { return s.findInMap(n, keys) }, s.eval(n.items[0]), s.eval(n.items[1]), s.eval(n.items[2]))
 	case "Fn::ImportValue":
-		return s.App.imported(s.eval(n))
+		return derive(func(v []any) any { return s.imported(v[0]) }, s.eval(n))
+	case "Fn::GetStackOutput":
+		return derive(func(v []any) any { return s.stackOutput(v[0]) }, s.eval(n))
 	case "Fn::GetAZs":
 		if s.App.Params[Zones] != "" {
 			return splitList(s.App.Params[Zones], ",")
@@ -167,14 +107,6 @@ func (s *Stack) call(name string, n *node) any {
 
 // Zones is the key in App.Params for what Fn::GetAZs returns, comma-separated.
 const Zones = "Fn::GetAZs"
-
-func texts(values []any) []string {
-	out := make([]string, len(values))
-	for i, v := range values {
-		out[i] = Text(v)
-	}
-	return out
-}
 
 func splitList(s, separator string) (items []any) {
 	for part := range strings.SplitSeq(s, separator) {
@@ -191,13 +123,18 @@ func (s *Stack) onList(name string, n *node, how, subject any) any {
 		return opaque(name, how, subject)
 	case name == "Fn::Split" && isText:
 		return splitList(whole, Text(how))
+	case name == "Fn::Join" && len(list)*size(how) > maxValueBytes:
+		return s.tooLong(n)
 	case name == "Fn::Join" && isList:
 		return text(strings.Join(texts(list), Text(how)), Known(list))
 	case name == "Fn::Select" && isList:
 		if i, err := strconv.Atoi(Text(how)); err == nil && i >= 0 && i < len(list) {
 			return list[i]
 		}
-		return s.fail(n, "Fn::Select has no such item in a list of %d", len(list))
+		if strings.Contains(Text(list), "${") { // a stand-in for an id lacks the parts of a real one
+			return opaque(name, how, subject)
+		}
+		return s.fail(n, "Fn::Select has no such item in its list")
 	}
 	return s.fail(n, "the second argument of %s has the wrong type", name)
 }
@@ -212,33 +149,36 @@ func (s *Stack) sub(n *node) any {
 	if first(n).kind != textNode {
 		return s.fail(n, "Fn::Sub takes text, or a list of text and a map")
 	}
-	known, size, values := true, 0, map[string]any{}
-	out := variable.ReplaceAllStringFunc(first(n).text, func(match string) string {
+	format, values := first(n).text, map[string]any{}
+	s.spend(n, len(format))
+	for _, match := range variable.FindAllString(format, -1) {
 		name := strings.TrimSpace(match[2 : len(match)-1])
-		value, done := values[name]
-		switch {
+		switch _, done := values[match]; {
 		case done:
 		case strings.HasPrefix(name, "!"):
-			value = "${" + match[3:]
+			values[match] = "${" + match[3:]
 		case own.get(name) != nil:
-			value = s.eval(own.get(name))
+			values[match] = s.eval(own.get(name))
 		case strings.Contains(name, "."):
-			value = s.attribute(n, name)
+			values[match] = s.attribute(n, name)
 		default:
-			value = s.ref(n, name)
+			values[match] = s.ref(n, name)
 		}
-		values[name], known = value, known && Known(value)
-		size += len(Text(value))
-		if size > MaxBytes {
-			return "" // eval refuses what is this long
-		}
-		return Text(value)
-	})
-	return text(out, known)
+	}
+	return derive(func(v []any) any {
+		bytes := 0
+		return text(variable.ReplaceAllStringFunc(format, func(match string) string {
+			if bytes > maxValueBytes {
+				return "" // eval refuses what is this long
+			}
+			part := Text(Field(v[0], match))
+			bytes += len(part)
+			return part
+		}), Known(v[0]))
+	}, values)
 }
 
-func (s *Stack) findInMap(n *node) any {
-	keys := []any{s.eval(n.items[0]), s.eval(n.items[1]), s.eval(n.items[2])}
+func (s *Stack) findInMap(n *node, keys []any) any {
 	found := s.root.get("Mappings")
 	for i, key := range keys {
 		if !Known(key) {

@@ -9,13 +9,14 @@ import (
 )
 
 type jsonReader struct {
+	*reader
 	*json.Decoder
 	data         []byte
 	offset, line int // how far lines have been counted
 }
 
-func parseJSON(data []byte) (*node, error) {
-	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+func parseJSON(shared *reader, data []byte) (*node, error) {
+	r := &jsonReader{reader: shared, Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
 	r.UseNumber()
 	root, err := r.value(0)
 	if err == nil {
@@ -43,6 +44,10 @@ func (r *jsonReader) here() int {
 func (r *jsonReader) value(depth int) (*node, error) {
 	token, err := r.Token()
 	n := &node{line: r.here()}
+	r.values++
+	if err := r.check(n.line); err != nil {
+		return nil, err
+	}
 	switch t := token.(type) {
 	case nil:
 		return n, err
@@ -58,7 +63,7 @@ func (r *jsonReader) value(depth int) (*node, error) {
 		n.kind, n.text = textNode, fmt.Sprint(t)
 		return n, nil
 	}
-	if depth >= MaxDepth {
+	if depth >= maxDepth {
 		return nil, tooDeep(n.line)
 	}
 	for r.More() {
@@ -66,26 +71,26 @@ func (r *jsonReader) value(depth int) (*node, error) {
 			return nil, err
 		}
 	}
-	if _, err := r.Token(); err != nil {
-		return nil, err
-	}
-	return n, n.checkKeys()
+	_, err = r.Token()
+	return n, err
 }
 
 func (r *jsonReader) member(of *node, depth int) error {
-	line := 0
-	if of.kind == mapNode {
-		token, err := r.Token()
-		if err != nil {
-			return err
-		}
-		key, _ := token.(string) // the decoder allows nothing else here
-		of.keys, line = append(of.keys, key), r.here()
+	if of.kind == listNode {
+		item, err := r.value(depth + 1)
+		of.items = append(of.items, item)
+		return err
 	}
+	token, err := r.Token()
+	if err != nil {
+		return err
+	}
+	key, _ := token.(string) // the decoder allows nothing else here
+	line := r.here()
 	item, err := r.value(depth + 1)
-	if err == nil && line > 0 {
+	if err == nil {
 		item.line = line
+		r.put(of, key, item)
 	}
-	of.items = append(of.items, item)
 	return err
 }

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -23,9 +21,11 @@ func Load(name string) (*App, error) {
 	}
 	a := &App{}
 	if !info.IsDir() {
-		return a, a.loadStack(name, "")
+		_, err := a.loadStack(name, false)
+		return a, err
 	}
-	err = a.loadAssembly(name)
+	err = a.loadAssembly(name, 0)
+	tellApart(a.Stacks)
 	if errors.Is(err, fs.ErrNotExist) && len(a.Stacks) == 0 || err == nil && len(a.Stacks) == 0 {
 		err = &Error{File: name, Cause: "a folder must be a cdk.out, with a manifest.json that lists a stack"}
 	}
@@ -38,67 +38,31 @@ func readFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	return io.ReadAll(io.LimitReader(f, maxFileBytes+1))
 }
 
-func readJSON(name string, into any) error {
+func (a *App) readJSON(name string, into any) error {
 	data, err := readFile(name)
-	if err == nil {
-		if err = json.Unmarshal(data, into); err != nil {
-			err = fmt.Errorf("reading %s: %w", name, err)
-		}
-	}
-	return err
-}
-
-func (a *App) loadAssembly(dir string) error {
-	var manifest struct {
-		Artifacts map[string]struct {
-			Type         string
-			Dependencies []string
-			Properties   struct{ TemplateFile, StackName, DirectoryName string }
-		}
-	}
-	if err := readJSON(filepath.Join(dir, "manifest.json"), &manifest); err != nil {
+	if err != nil {
 		return err
 	}
-	var errs error
-	seen := map[string]bool{}
-	var visit func(id string)
-	visit = func(id string) {
-		if seen[id] {
-			return
-		}
-		seen[id] = true
-		artifact := manifest.Artifacts[id]
-		for _, dependency := range artifact.Dependencies {
-			visit(dependency)
-		}
-		switch p := artifact.Properties; {
-		case artifact.Type == "aws:cloudformation:stack":
-			errs = cmp.Or(errs, a.loadStack(filepath.Join(dir, p.TemplateFile), cmp.Or(p.StackName, id)))
-		case artifact.Type == "cdk:cloud-assembly" && strings.HasPrefix(p.DirectoryName, "assembly-"):
-			errs = cmp.Or(errs, a.loadAssembly(filepath.Join(dir, filepath.Base(p.DirectoryName))))
-		}
+	if err := a.usage.take(data); err != nil {
+		return inFile(name, err)
 	}
-	for _, id := range slices.Sorted(maps.Keys(manifest.Artifacts)) {
-		visit(id)
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
 	}
-	return errs
+	return nil
 }
 
-func (a *App) loadStack(file, name string) error {
+func (a *App) loadStack(file string, mayBeEmpty bool) (*Stack, error) {
 	data, err := readFile(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s, err := a.newStack(file, data)
+	s, err := a.newStack(file, data, mayBeEmpty)
 	if err != nil {
-		return err
-	}
-	// One name can be deployed to several accounts or regions.
-	for s.Name = name; slices.ContainsFunc(a.Stacks, func(other *Stack) bool { return other.Name == s.Name }); {
-		s.Name += "'"
+		return nil, err
 	}
 	a.Stacks = append(a.Stacks, s)
 
@@ -107,11 +71,11 @@ func (a *App) loadStack(file, name string) error {
 		Files map[string]struct{ Source struct{ Path string } }
 	}
 	if base, ok := strings.CutSuffix(file, ".template.json"); ok {
-		if err := readJSON(base+".assets.json", &assets); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+		if err := a.readJSON(base+".assets.json", &assets); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
 	}
-	return s.loadNested(func(url string) string { return assets.Files[strings.TrimSuffix(path.Base(url), ".json")].Source.Path })
+	return s, s.loadNested(func(url string) string { return assets.Files[strings.TrimSuffix(path.Base(url), ".json")].Source.Path })
 }
 
 func (s *Stack) loadNested(assetOf func(url string) string) error {

@@ -12,13 +12,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The limits lie well above CloudFormation's own 1 MB.
-const (
-	MaxBytes = 16 << 20
-	MaxDepth = 200
-	MaxNodes = 4_000_000 // with aliases expanded
-)
-
 type nodeKind uint8
 
 const (
@@ -36,15 +29,44 @@ type node struct {
 	text  string
 	keys  []string
 	items []*node
+	index map[string]int // of the keys, in a large map
+}
+
+// find is the position of a key, or -1.
+func (n *node) find(key string) int {
+	if n.index == nil {
+		return slices.Index(n.keys, key)
+	}
+	return n.index[key] - 1
+}
+
+// findFold is find in any letter case. In a huge map it tries only the first keys that way.
+func (n *node) findFold(key string) int {
+	if i := n.find(key); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(n.keys[:min(len(n.keys), 100)], func(k string) bool { return strings.EqualFold(k, key) })
 }
 
 func (n *node) get(key string) *node {
 	if n != nil {
-		if i := slices.Index(n.keys, key); i >= 0 {
+		if i := n.find(key); i >= 0 {
 			return n.items[i]
 		}
 	}
 	return nil
+}
+
+// add appends an entry whose key is new.
+func (n *node) add(key string, item *node) {
+	n.keys, n.items = append(n.keys, key), append(n.items, item)
+	if n.index == nil && len(n.keys) > 16 {
+		n.index = map[string]int{}
+	}
+	for n.index != nil && len(n.index) < len(n.keys) {
+		i := len(n.index)
+		n.index[n.keys[i]] = i + 1
+	}
 }
 
 func (n *node) str() string {
@@ -74,27 +96,6 @@ func (n *node) intrinsic() (name string, argument *node) {
 	return "", nil
 }
 
-// checkKeys refuses a map that has a key twice.
-func (n *node) checkKeys() error {
-	var seen map[string]int
-	if len(n.keys) > 16 {
-		seen = make(map[string]int, len(n.keys))
-	}
-	for i, key := range n.keys {
-		first, twice := seen[key]
-		if seen != nil {
-			seen[key] = i
-		} else {
-			first = slices.Index(n.keys, key)
-			twice = first < i
-		}
-		if twice {
-			return errorAt(n.items[i].line, "the key %q is given twice, first on line %d", key, n.items[first].line)
-		}
-	}
-	return nil
-}
-
 // Error is a fault in a template.
 type Error struct {
 	File  string
@@ -113,11 +114,26 @@ func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Cause: fmt.Sprintf(format, args...)}
 }
 
-func tooDeep(line int) *Error { return errorAt(line, "nested more than %d levels deep", MaxDepth) }
+// reader is what the readers of JSON and YAML share.
+type reader struct {
+	*usage
+	warnings []*Error
+}
 
-func parse(data []byte) (*node, error) {
-	if len(data) > MaxBytes {
-		return nil, errorAt(0, "larger than %d MB", MaxBytes>>20)
+// put adds an entry to a map. Of a key that is given twice, CloudFormation takes the last value.
+func (r *reader) put(n *node, key string, item *node) {
+	i := n.find(key)
+	if i < 0 {
+		n.add(key, item)
+		return
+	}
+	r.warnings = append(r.warnings, errorAt(item.line, "the key %q is given twice, so its value on line %d is ignored", key, n.items[i].line))
+	n.items[i] = item
+}
+
+func (r *reader) parse(data []byte) (*node, error) {
+	if err := r.take(data); err != nil {
+		return nil, err
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
@@ -125,7 +141,7 @@ func parse(data []byte) (*node, error) {
 	}
 	// CloudFormation, too, takes a template that opens with a brace for JSON.
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		return parseJSON(data)
+		return parseJSON(r, data)
 	}
-	return parseYAML(data)
+	return parseYAML(r, data)
 }

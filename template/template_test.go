@@ -39,8 +39,8 @@ func value(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	app.Secrets = map[string][]string{}
-	return app.Stacks[0].byID["It"].Property("Value"), app.Err()
+	marked := app.Stacks[0].byID["It"].Property("Value")
+	return ReplaceSecrets(marked, func(s Secret) any { return "secret " + s.Symbol() }), app.Err()
 }
 
 func TestEvaluation(t *testing.T) {
@@ -61,10 +61,10 @@ func TestEvaluation(t *testing.T) {
 		`[!GetAtt Vpc.CidrBlock, {"Fn::GetAtt": [Vpc, CidrBlock]}, *range]`: []any{"10.0.0.0/16", "10.0.0.0/16", "10.0.0.0/16"},
 		`{<<: *tags, b: 3}`:                      m{"a": "1", "b": "3"},
 		`!If [HasSecret, set, unset]`:            "set",
-		`!Sub "x-${Secret}"`:                     Unknown("x-${NoEcho Secret}"),
+		`!Sub "x-${Secret}"`:                     "secret x-${NoEcho Secret}",
 		`!Sub "${AWS::Region}a"`:                 Unknown("${AWS::Region}a"),
 		`!Ref Stored`:                            Unknown("${SSM(/a/b)}"),
-		`"{{resolve:ssm:/a}}"`:                   Unknown("${resolve:ssm:/a}"),
+		`"{{resolve:ssm:/a}}"`:                   "secret ${resolve:ssm:/a}",
 		`!If [Maybe, 1, 2]`:                      Unknown("${If(Equals(Open a) 1 2)}"),
 		`!Select [0, !GetAZs ""]`:                Unknown("${Select(0 GetAZs())}"),
 		`!FindInMap [Sizes, !Ref Open, Version]`: Unknown("${FindInMap([Sizes Open Version] [dev: 1.31 prod: 1.30])}"),
@@ -104,7 +104,6 @@ func TestFaultsHaveFileLineAndCause(t *testing.T) {
 		doubling = `!Sub ["${A}${A}", {A: ` + doubling + `}]`
 	}
 	for text, want := range map[string]string{
-		header + "a\n      Value: b":        `t:22: the key "Value" is given twice, first on line 21`,
 		header + "!Reff Stage":              "t:21: !Reff is no tag",
 		header + "{Fn::Joint: []}":          "t:21: Fn::Joint is no function",
 		header + "!Ref Nope":                `t:21: "Nope" is neither a parameter nor a resource`,
@@ -121,7 +120,6 @@ func TestFaultsHaveFileLineAndCause(t *testing.T) {
 		header + "a\n---\nb: c":             "t:23: a second YAML document",
 		header + "&a [*a]":                  "t:21: the alias *a lies inside its own anchor",
 		header + doubling:                   "t:21: this value is longer than 1 MB",
-		"{\n\"a\": 1,\n\"a\": 2}":           `t:3: the key "a" is given twice, first on line 2`,
 		"{\n\"a\": [1,\n]}":                 "t:3: not valid JSON",
 		"{\n\"a\": 1":                       "t:2: not valid JSON",
 		"{}\n{}":                            "t:2: text follows the end",
@@ -129,9 +127,9 @@ func TestFaultsHaveFileLineAndCause(t *testing.T) {
 		"Resources:\n  A: {}":               "t:2: the resource A has no Type",
 		`{"a":` + strings.Repeat("[", 300):  "t:1: nested more than 200 levels",
 		"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300): "t:1: nested more than 200 levels",
-		tower:                           "nested more than 200 levels",
-		laughs:                          "once aliases are expanded",
-		strings.Repeat(" ", MaxBytes+1): "t: larger than 16 MB",
+		tower:                               "nested more than 200 levels",
+		laughs:                              "once aliases and nested stacks are expanded",
+		strings.Repeat(" ", maxFileBytes+1): "t: larger than 16 MB",
 		strings.Replace(header, "Dev: !Not [!Condition Prod]", "Dev: !Not [!Condition Dev]", 1) + "!If [Dev, 1, 2]": "depends on itself",
 	} {
 		if _, err := value(text); err == nil || !strings.Contains(err.Error(), want) {

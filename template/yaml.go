@@ -28,6 +28,9 @@ var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 // syntaxError finds the line of a fault: the first that gives the same error without the
 // lines after it. The library names the start of the enclosing block, or no line at all.
 func syntaxError(data []byte, fault error) *Error {
+	if len(data) > maxValueBytes { // the search parses the text some twenty times
+		return errorAt(0, "not valid YAML: %v", fault)
+	}
 	ends := []int{0}
 	for line := range bytes.Lines(data) {
 		ends = append(ends, ends[len(ends)-1]+len(line))
@@ -61,7 +64,16 @@ var pasteMarks = []struct {
 	{regexp.MustCompile(`(?m)^\s*[{]`), "if this is JSON, remove what precedes its opening brace"},
 }
 
-func parseYAML(data []byte) (*node, error) {
+func parseYAML(shared *reader, data []byte) (*node, error) {
+	// The library builds its whole tree before we can count it, and each value needs one of these.
+	marks := 0
+	for _, mark := range []string{",", "[", ":", "- ", "-\n", "-\r", "?"} {
+		marks += bytes.Count(data, []byte(mark))
+	}
+	if marks > maxYAMLMarks {
+		return nil, errorAt(0, "more than %d keys and list items in one YAML file", maxYAMLMarks)
+	}
+	r := &yamlReader{reader: shared, anchors: map[*yaml.Node]anchor{}}
 	var root *node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -70,7 +82,7 @@ func parseYAML(data []byte) (*node, error) {
 		} else if err != nil {
 			return nil, syntaxError(data, err)
 		}
-		switch n, err := new(yamlReader).value(document.Content[0], 0); {
+		switch n, err := r.value(document.Content[0], 0); {
 		case err != nil:
 			return nil, err
 		case n.kind != nullNode && root != nil:
@@ -82,26 +94,28 @@ func parseYAML(data []byte) (*node, error) {
 }
 
 type yamlReader struct {
-	nodes   int
+	*reader
+	text    int // the bytes of the scalars so far, with aliases expanded
 	deepest int
 	anchors map[*yaml.Node]anchor
 }
 
 // An anchor is converted once, and counted each time that it is used.
 type anchor struct {
-	node          *node
-	nodes, height int
+	node                 *node
+	values, text, height int
 }
 
 func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
-	start, deepest := r.nodes, r.deepest
+	values, text, deepest := r.values, r.text, r.deepest
 	a, known := r.anchors[y.Alias]
-	r.nodes, r.deepest = r.nodes+1+a.nodes, depth+a.height
-	switch {
-	case r.deepest > MaxDepth:
+	r.values, r.text, r.deepest = r.values+1+a.values, r.text+len(y.Value)+a.text, depth+a.height
+	r.bytes += a.text
+	switch err := r.check(y.Line); {
+	case r.deepest > maxDepth:
 		return nil, tooDeep(y.Line)
-	case r.nodes > MaxNodes:
-		return nil, errorAt(y.Line, "more than %d values once aliases are expanded", MaxNodes)
+	case err != nil:
+		return nil, err
 	case y.Kind == yaml.AliasNode && !known:
 		return nil, errorAt(y.Line, "the alias *%s lies inside its own anchor", y.Value)
 	}
@@ -112,10 +126,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*node, error) {
 		n, err = longForm(y, n)
 	}
 	if y.Anchor != "" && err == nil {
-		if r.anchors == nil {
-			r.anchors = map[*yaml.Node]anchor{}
-		}
-		r.anchors[y] = anchor{n, r.nodes - start, r.deepest - depth}
+		r.anchors[y] = anchor{n, r.values - values, r.text - text, r.deepest - depth}
 	}
 	r.deepest = max(r.deepest, deepest)
 	return n, err
@@ -150,7 +161,9 @@ func (r *yamlReader) mapping(y *yaml.Node, n *node, depth int) error {
 		key := pair[0]
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
+			r.bytes += len(key.Value)
 		}
+		r.text += len(key.Value)
 		value, err := r.value(pair[1], depth+1)
 		switch {
 		case err != nil:
@@ -165,23 +178,16 @@ func (r *yamlReader) mapping(y *yaml.Node, n *node, depth int) error {
 			merged = append(merged, value)
 		default:
 			value.line = pair[0].Line
-			n.keys, n.items = append(n.keys, key.Value), append(n.items, value)
+			r.put(n, key.Value, value)
 		}
-	}
-	if err := n.checkKeys(); err != nil || merged == nil {
-		return err
-	}
-	present := map[string]bool{}
-	for _, key := range n.keys {
-		present[key] = true
 	}
 	for _, source := range merged {
 		if source.kind != mapNode {
 			return errorAt(y.Line, "<< merges only maps")
 		}
 		for key, value := range source.each {
-			if !present[key] {
-				n.keys, n.items, present[key] = append(n.keys, key), append(n.items, value), true
+			if n.get(key) == nil {
+				n.add(key, value)
 			}
 		}
 	}

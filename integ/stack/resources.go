@@ -50,10 +50,10 @@ func (s *Stack) bind(app *template.App) {
 }
 
 func (s *Stack) evaluate(declared *template.Resource) *resource {
-	reads := s.app.SecretReads
-	props, _ := Plain(declared.Properties()).(map[string]any)
+	marked := declared.Properties()
+	props, _ := Plain(template.Reveal(marked)).(map[string]any)
 	return &resource{
-		secret: s.app.SecretReads > reads,
+		secret: template.HoldsSecret(marked),
 		key:    declared.Key(), path: declared.Path(), logicalID: declared.ID, stackID: s.stackIDs[declared.Stack.Key()], typ: declared.Type, props: props,
 		retain: declared.Policy("DeletionPolicy") != "Delete", retainReplaced: declared.Policy("UpdateReplacePolicy") != "Delete",
 	}
