@@ -1,10 +1,6 @@
 package diff
 
-import (
-	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-)
+import "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 // Direction says which way the stack is moving.
 type Direction string
@@ -64,18 +60,4 @@ func (in *Input) SubnetIDs() []string {
 		ids = append(ids, in.Live.Values.list(pSubnets)...)
 	}
 	return sortedSet(ids)
-}
-
-// Hide takes each leaf whose old symbol holds the marker to be as declared, so that a
-// secret is not printed from the live side.
-func (in *Input) Hide(marker string) {
-	for path := range in.Old.unknown {
-		if in.Live == nil || !strings.Contains(in.Old.Values[path], marker) {
-			continue
-		}
-		in.Live.Values[path], in.Live.unknown[path] = in.Old.Values[path], true
-		if path == pIngress {
-			in.Live.Ingress, in.Facts.Tried[IngressRules] = Assume(in.Old, "").Ingress, ""
-		}
-	}
 }

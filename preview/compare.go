@@ -20,11 +20,21 @@ type comparison struct {
 	deployed *deployed // nil offline
 	err      error
 
-	before, after map[string]*template.Resource // by key
-	entries       map[string]*Entry
-	replaced      map[string]*replacement
-	named         map[string]*template.Resource // the resources met so far, by the id that they evaluated to
-	met           []string                      // the replaced resources met since it was last cleared
+	oldResources, newResources []*template.Resource
+	before, after              map[string]*template.Resource // by key
+	newStacks                  map[string]*template.Stack    // by key
+	position                   map[string]int                // of each top-level stack in the deployment, from 1
+	added                      map[diff.Resource][]*template.Resource
+
+	// What has been worked out so far.
+	declarations map[*template.Resource]*declaration
+	entries      map[string]*Entry
+	replaced     map[string]*replacement
+	updated      map[*template.Resource]bool
+	named        map[string]*template.Resource   // by the id that they evaluated to
+	byName       map[string][]*template.Resource // of the old app, by the name that they declare or have
+	members      map[member][]*template.Resource
+	holders      map[claim][]*template.Resource
 }
 
 // Offline compares two templates or cloud assemblies. It takes the cluster to be as old declares it.
@@ -35,57 +45,82 @@ func Offline(old, updated *template.App) (*Report, error) {
 	return (&comparison{old: old, new: updated}).run()
 }
 
-func byKey(resources []*template.Resource) map[string]*template.Resource {
-	m := make(map[string]*template.Resource, len(resources))
-	for _, r := range resources {
-		m[r.Key()] = r
+func indexBy[T interface{ Key() string }](all []T) map[string]T {
+	m := make(map[string]T, len(all))
+	for _, item := range all {
+		m[item.Key()] = item
 	}
 	return m
 }
 
-func (c *comparison) run() (*Report, error) {
-	c.entries, c.replaced, c.named = map[string]*Entry{}, map[string]*replacement{}, map[string]*template.Resource{}
-	c.old.Secrets = map[string][]string{}
-	c.new.Secrets, c.old.Resolve, c.new.Resolve = c.old.Secrets, c.resolveOld, c.resolveNew
-	report := &Report{Resources: []*Entry{}}
-	c.checkTemplates(report)
-	if len(report.Problems) > 0 {
-		return report, nil // CloudFormation would not start
-	}
+func stacksByKey(app *template.App) map[string]*template.Stack { return indexBy(app.All()) }
 
-	before, after := c.old.Resources(), c.new.Resources()
+func (c *comparison) index() {
+	// Conditions are evaluated first, and may reach a resource through a nested stack's parameter.
+	c.oldResources, c.newResources = c.old.Resources(), c.new.Resources()
 	if c.deployed != nil {
-		before = slices.DeleteFunc(before, func(r *template.Resource) bool { return c.deployed.ids[r.Key()] == "" })
+		c.oldResources = slices.DeleteFunc(c.oldResources, func(r *template.Resource) bool { return c.physicalID(r) == "" })
 	}
-	c.before, c.after = byKey(before), byKey(after)
-	for _, r := range after {
-		if old := c.before[r.Key()]; diff.ResourceOf(r.Type) != "" || old != nil && diff.ResourceOf(old.Type) != "" {
-			report.Resources = append(report.Resources, c.entry(r))
+	c.before, c.after, c.newStacks = indexBy(c.oldResources), indexBy(c.newResources), stacksByKey(c.new)
+	c.position, c.added = map[string]int{}, map[diff.Resource][]*template.Resource{}
+	for i, s := range c.new.Stacks {
+		c.position[s.Key()] = i + 1
+	}
+	for _, r := range c.newResources {
+		if kindOf(r) != "" && c.before[r.Key()] == nil {
+			c.added[kindOf(r)] = append(c.added[kindOf(r)], r)
 		}
 	}
-	for _, r := range before {
-		if diff.ResourceOf(r.Type) != "" && c.after[r.Key()] == nil {
-			report.Resources = append(report.Resources, c.removal(r, report.Resources))
+	c.declarations, c.entries = map[*template.Resource]*declaration{}, map[string]*Entry{}
+	c.replaced, c.updated, c.named = map[string]*replacement{}, map[*template.Resource]bool{}, map[string]*template.Resource{}
+	c.old.Resolve, c.new.Resolve = c.resolveOld, c.resolveNew
+}
+
+func (c *comparison) run() (*Report, error) {
+	c.index()
+	report := &Report{Resources: []*Entry{}}
+	refused := c.checkTemplates(report)
+	entries := c.allEntries(refused)
+	for _, e := range entries {
+		// What cfn-eks would refuse, the CDK's handler may let through.
+		if e.Verdict == diff.Refused && (e.Handler != CDKHandler || e.RefusedUnasked) {
+			refused[e.stack()] = true
 		}
 	}
+	for _, e := range entries {
+		if e.Kind == diff.Cluster && e.old != nil {
+			c.checkNeeds(e, refused)
+		}
+		e.findLastHazards()
+		// A native cluster is listed only when it is at stake.
+		if e.Handler != NativeHandler || e.Verdict != diff.NoChange || len(e.Harms)+len(e.Hazards)+len(e.Notes) > 0 {
+			report.Resources = append(report.Resources, e)
+		}
+	}
+	report.conclude(refused)
 	return report, cmp.Or(c.err, c.old.Err(), c.new.Err())
 }
 
-func (c *comparison) checkTemplates(report *Report) {
-	for _, s := range c.new.All() {
-		for _, cycle := range s.Cycles() {
-			report.Problems = append(report.Problems, finding(Cycle, s, cycle[0].Line, "dependency cycle:", template.CyclePath(cycle)))
-		}
-		if len(s.Unexpanded) > 0 {
-			report.Notes = append(report.Notes, finding(diff.NotChecked, s, 0, "what", strings.Join(s.Unexpanded, " and "), "would make of the template"))
-		}
-		for _, r := range s.Declared() {
-			// The CDK's own provider stacks hold no cluster.
-			if r.IsStack() && r.Nested == nil && !strings.HasPrefix(r.ID, "awscdkawseks") {
-				report.Notes = append(report.Notes, finding(diff.NotChecked, s, r.Line, "the nested stack", r.ID+", whose template was not found"))
-			}
+// allEntries plans each cluster and profile, except in the stacks that CloudFormation would not begin on.
+func (c *comparison) allEntries(skipped map[string]bool) (entries []*Entry) {
+	for _, r := range c.newResources {
+		old := c.before[r.Key()]
+		if !skipped[r.Stack.Top().Key()] && (kindOf(r) != "" || old != nil && kindOf(old) != "") {
+			entries = append(entries, c.entry(r))
 		}
 	}
+	for _, r := range c.oldResources {
+		if !skipped[r.Stack.Top().Key()] && kindOf(r) != "" && c.after[r.Key()] == nil {
+			entries = append(entries, c.removal(r))
+		}
+	}
+	// Only now, since these look at resources that refer to the cluster.
+	for _, e := range entries {
+		if e.Kind == diff.Cluster && e.updated != nil && e.Handler != NativeHandler && kindOf(e.updated) != "" {
+			c.checkAccessEntries(e)
+		}
+	}
+	return entries
 }
 
 // entry plans a resource of the new template, once.
@@ -94,61 +129,48 @@ func (c *comparison) entry(r *template.Resource) *Entry {
 		return e
 	}
 	c.entries[r.Key()] = &Entry{} // a reference across stacks may lead back here
-	old, outer := c.before[r.Key()], c.met
-	c.met = nil
 	var e *Entry
-	if old != nil && old.Type != r.Type {
-		kind := cmp.Or(diff.ResourceOf(old.Type), diff.ResourceOf(r.Type))
-		e = newEntry(r, kind, "", diff.Read(kind, nil), diff.Plan{})
-		e.refuse("", "CloudFormation cannot change a resource's type from", old.Type, "to", r.Type+", and a new logical id is a new", string(kind))
-	} else {
+	switch old := c.before[r.Key()]; {
+	case old != nil && old.Type != r.Type:
+		e = c.newEntry(old, r, diff.Plan{})
+		e.refuse("", "CloudFormation cannot change a resource's type from", old.Type, "to", r.Type+", and a new logical id is a new", string(e.Kind))
+	case isNative(r):
+		e = c.planNative(old, r)
+	default:
 		e = c.plan(old, r)
 	}
-	for _, text := range slices.Compact(slices.Sorted(slices.Values(c.met))) {
-		e.note(ReplacedDependency, "", text)
+	for _, reason := range c.replacedBehind(c.declaration(r).raw) {
+		e.note(ReplacedDependency, "", reason)
 	}
-	c.entries[r.Key()], c.met = e, outer
+	c.entries[r.Key()] = e
 	return e
 }
 
+// plan asks the handler's planner, and adds what the handler is not asked.
 func (c *comparison) plan(old, r *template.Resource) *Entry {
-	kind, raw := diff.ResourceOf(r.Type), r.Properties()
-	in := diff.Input{New: diff.Read(kind, raw), Direction: diff.Forward, Facts: diff.Facts{Tried: map[diff.Lookup]string{}}}
-	var oldRaw map[string]any
-	assumed := ""
+	before, after := c.declaration(old), c.declaration(r)
+	in := diff.Input{Old: before.props, New: after.props, Direction: diff.Forward, Facts: diff.Facts{Tried: map[diff.Lookup]string{}}}
+	shownName, assumed := "", ""
 	if old != nil {
-		oldRaw = old.Properties()
-		in.Old = diff.Read(kind, oldRaw)
-		in.Name = c.currentName(old)
-		if in.Name == "" {
-			assumed = in.New.NewlyConfirmedName(in.Old)
-			in.Name = cmp.Or(assumed, unnamed)
+		// Offline, a confirmation is all that tells a generated name.
+		if c.currentName(old) == "" {
+			assumed = after.shown.NewlyConfirmedName(before.shown)
 		}
+		in.Name = cmp.Or(c.currentName(old), after.props.NewlyConfirmedName(before.props), unnamed)
+		shownName = cmp.Or(c.shownName(old), assumed, unnamed)
 	}
-
-	var plan diff.Plan
-	if c.deployed != nil {
-		plan = c.decideLive(r, kind, &in)
-	} else {
-		plan = c.decideOffline(r, kind, &in)
-	}
-	if old != nil && reflect.DeepEqual(oldRaw, raw) {
-		// CloudFormation sends no request, whatever has happened to the resource.
-		plan = diff.Plan{Verdict: diff.NoChange, Drift: plan.Drift}
-		if in.Live == nil {
-			plan.Drift = []diff.Change{{Path: string(kind), Before: in.Name, After: "gone"}}
-		}
-	}
-	retained := plan.Verdict == diff.Replace && in.Live != nil && r.Policy("UpdateReplacePolicy") != "Delete"
-	if retained {
-		plan.Steps = plan.Steps[:len(plan.Steps)-1]
-	}
-
-	e := newEntry(r, kind, strings.TrimPrefix(in.Name, unnamed), in.New, plan)
-	if retained {
-		e.note(diff.Note, "", "UpdateReplacePolicy leaves the old", string(kind), "running, outside the stack")
-	}
+	plan := c.decide(old, r, &in)
+	m := newMask(before, after, shownName)
+	e := c.newEntry(old, r, m.apply(plan, in))
+	e.Name = strings.TrimPrefix(shownName, unnamed)
+	e.findHazards(plan.Steps, in, m)
 	c.checkNewKey(e, plan)
+	if in.Live != nil {
+		e.live = *in.Live
+	}
+	if plan.Verdict == diff.Replace && in.Live != nil && retains(r, "UpdateReplacePolicy") {
+		e.note(diff.Note, "", "UpdateReplacePolicy leaves the old", string(e.Kind), "running, outside the stack")
+	}
 	if assumed != "" {
 		e.note(diff.NotChecked, "Confirm", "whether the cluster's name is", assumed)
 	}
@@ -156,100 +178,33 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 		e.note(diff.Note, "", "the cluster's name was generated: `cfn-eks plan --stack` fills it in")
 	}
 	if old != nil {
-		checkUnseen(e, old, r, oldRaw["ServiceToken"], raw["ServiceToken"])
+		c.checkHandler(e, old, r)
+		c.checkToken(e)
+		checkCondition(e, old, r)
+		if unknown := unknownProperties("", after.marked); len(unknown) > 0 {
+			e.note(diff.NotChecked, "", "whether the values behind these stay the same:", strings.Join(unknown, ", "))
+		}
 	}
-	if unknown := unknownProperties("", raw); len(unknown) > 0 && old != nil {
-		e.note(diff.NotChecked, "", "whether the values behind these stay the same:", strings.Join(unknown, ", "))
-	}
+	c.checkRemoteNetworks(e)
 	return e
 }
 
-// A rollback deletes what its deployment made, while the cluster keeps its key for good.
-func (c *comparison) checkNewKey(e *Entry, plan diff.Plan) {
-	for _, step := range plan.Steps {
-		if step.Type != diff.Encryption {
-			continue
-		}
-		change := step.Changes[0]
-		if key := c.named[change.After]; key != nil && c.before[key.Key()] == nil && key.Policy("DeletionPolicy") != "Retain" {
-			e.note(diff.Warning, change.Path, "a rollback would delete", key.Path(), "while the cluster still needs it, and that ruins the cluster: give the key DeletionPolicy: Retain")
-		}
+// decide gives the planner's decision, less what CloudFormation would never ask for.
+func (c *comparison) decide(old, r *template.Resource, in *diff.Input) (plan diff.Plan) {
+	if c.deployed != nil {
+		plan = c.decideLive(old, r, in)
+	} else {
+		plan = c.decideOffline(r, in)
 	}
-}
-
-// unknownProperties lists the paths that matter to the plan and hold a symbol.
-func unknownProperties(path string, value any) (paths []string) {
-	m, ok := value.(map[string]any)
-	if !ok && !template.Known(value) && path != "ServiceToken" && path != "AssumeRoleArn" {
-		return []string{diff.Short(path)}
-	}
-	for key, item := range m {
-		paths = append(paths, unknownProperties(strings.TrimPrefix(path+"."+key, "."), item)...)
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-// checkUnseen reports what CloudFormation acts on before any request is sent.
-func checkUnseen(e *Entry, old, r *template.Resource, oldToken, token any) {
-	// An update of the stack that holds the function leaves the function's ARN.
-	before, after := template.Text(oldToken), strings.ReplaceAll(template.Text(token), afterUpdate, "")
-	switch {
-	case before == after:
-	case template.Known(oldToken) && template.Known(token):
-		e.refuse("ServiceToken", "CloudFormation cannot change it, here from", before, "to", after)
-	default:
-		e.note(diff.NotChecked, "ServiceToken", "whether", after, "is the same function as", before+": CloudFormation refuses any other")
-	}
-	if was, is := condition(old), condition(r); !template.Known(is) && was != is && e.Verdict != diff.Refused {
-		e.Verdict, e.MayDestroy = diff.Undecided, r.Policy("DeletionPolicy") == "Delete"
-		e.note(diff.NotChecked, "", "whether its condition,", template.Text(is)+", holds: if not, it leaves the stack")
-	}
-}
-
-// condition is that of the resource and of the nested stacks around it.
-func condition(r *template.Resource) any {
-	if own := r.Condition(); own != true || r.Stack.Parent == nil {
-		return own
-	}
-	return condition(r.Stack.Parent)
-}
-
-// removal plans a resource that the new template lacks.
-func (c *comparison) removal(old *template.Resource, planned []*Entry) *Entry {
-	kind := diff.ResourceOf(old.Type)
-	props := diff.Read(kind, old.Properties())
-	entry := func(plan diff.Plan, code diff.Code, words ...string) *Entry {
-		e := newEntry(old, kind, c.currentName(old), props, plan)
-		e.note(code, "", words...)
-		return e
-	}
-	// CloudFormation removes the outermost thing that is missing.
-	outermost, retained := old, old.Policy("DeletionPolicy") != "Delete"
-	for outermost.Stack.Parent != nil && c.after[outermost.Stack.Parent.Key()] == nil {
-		outermost = outermost.Stack.Parent
-		retained = retained || outermost.Policy("DeletionPolicy") != "Delete"
-	}
-	stacks := c.new.All()
-	i := slices.IndexFunc(stacks, func(s *template.Stack) bool { return s.Key() == outermost.Stack.Key() })
-	switch {
-	case i < 0 && outermost.Stack.Parent == nil:
-		return entry(diff.Plan{Verdict: diff.NoChange}, diff.Warning, "the stack", outermost.Stack.Name, "has left the app, and stays as it is until it is destroyed")
-	case i < 0:
-		return entry(diff.Plan{Verdict: diff.Undecided, MayReplace: true}, diff.NotChecked, "its nested stack's new template was not found")
-	case slices.ContainsFunc(stacks[i].Unexpanded, func(what string) bool { return what != "Transform" }):
-		return entry(diff.Plan{Verdict: diff.Undecided, MayReplace: !retained}, diff.NotChecked, "the new template lacks it, unless a loop or macro declares it")
-	case retained:
-		return entry(diff.Plan{Verdict: diff.NoChange}, diff.Warning, "it leaves the stack, and its DeletionPolicy keeps it running")
-	}
-	e := entry(diff.Removal(kind), diff.Warning, "the new template lacks it, and its DeletionPolicy is Delete")
-	for _, other := range planned {
-		if other.Kind == kind && c.before[other.source.Key()] == nil {
-			e.note(diff.Warning, "", "if", other.Resource, "is the same", string(kind), "under a new logical id, restore the old id: CloudFormation takes a new id for a new resource")
+	if old != nil && reflect.DeepEqual(c.declaration(old).raw, c.declaration(r).raw) {
+		// CloudFormation sends no request, whatever has happened to the resource.
+		plan = diff.Plan{Verdict: diff.NoChange, Drift: plan.Drift}
+		if in.Live == nil {
+			plan.Drift = []diff.Change{{Path: string(kindOf(r)), Before: c.shownName(old), After: "gone"}}
 		}
 	}
-	if props.Protected() {
-		e.note(diff.Note, "", "deletion protection will make the deletion fail and leave it running, outside the stack")
+	if plan.Verdict == diff.Replace && in.Live != nil && retains(r, "UpdateReplacePolicy") {
+		plan.Steps = plan.Steps[:len(plan.Steps)-1]
 	}
-	return e
+	return plan
 }

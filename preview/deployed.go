@@ -129,7 +129,7 @@ func (d *deployed) attribute(r *template.Resource, attribute string) string {
 	case attribute != "Arn":
 		return id
 	case r.Type == "AWS::IAM::Role":
-		a.Service, a.Region, a.Resource = "iam", "", "role"+cmp.Or(template.Text(r.Property("Path")), "/")+id
+		a.Service, a.Region, a.Resource = "iam", "", "role"+cmp.Or(plain(r.Property("Path")), "/")+id
 	case r.Type == "AWS::KMS::Key":
 		a.Service, a.Resource = "kms", "key/"+id
 	default:
@@ -138,17 +138,10 @@ func (d *deployed) attribute(r *template.Resource, attribute string) string {
 	return a.String()
 }
 
-func (c *comparison) decideLive(r *template.Resource, kind diff.Resource, in *diff.Input) diff.Plan {
-	client := c.deployed.client
+func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.Plan {
+	client, kind := c.deployed.client, kindOf(r)
 	target := eksclient.Target{Owner: eksclient.NewOwner(c.deployed.stackIDs[r.Stack.Key()], r.ID)}
-	// AWS needs the real names, where the plan has symbols for secret ones.
-	id, clusterName := "", in.New.ClusterName()
-	if in.Name != "" {
-		id = c.deployed.ids[r.Key()]
-	}
-	if cluster := c.named[clusterName]; cluster != nil {
-		clusterName = c.deployed.ids[cluster.Key()]
-	}
+	id, clusterName := in.Name, in.New.ClusterName()
 	var err error
 	switch {
 	case kind == diff.Profile && !diff.ValidName(clusterName):
@@ -170,8 +163,10 @@ func (c *comparison) decideLive(r *template.Resource, kind diff.Resource, in *di
 			}
 		}
 	}
+	if err != nil && template.HoldsSecret(c.declaration(old).marked) {
+		err = fmt.Errorf("reading the live %s of %s failed %s", kind, r.Path(), Hidden)
+	}
 	c.err = cmp.Or(c.err, err)
-	in.Hide(template.SecretMark)
 	if kind == diff.Cluster {
 		c.addUnmade(in, target)
 	}
@@ -180,7 +175,7 @@ func (c *comparison) decideLive(r *template.Resource, kind diff.Resource, in *di
 
 // addUnmade adds the subnets and groups that this deployment has yet to make to what EC2 knows.
 func (c *comparison) addUnmade(in *diff.Input, target eksclient.Target) {
-	unmade := func(id string) bool { return strings.Contains(id, "${") }
+	unmade := isSymbol
 	look := func(what diff.Lookup, ids []string) bool {
 		if !slices.ContainsFunc(ids, unmade) {
 			return false
@@ -200,15 +195,15 @@ func (c *comparison) addUnmade(in *diff.Input, target eksclient.Target) {
 	zones := map[string]string{}
 	for id, s := range in.Facts.Subnets {
 		if r := c.named[id]; r != nil && r.Property("AvailabilityZone") != nil {
-			zones[template.Text(r.Property("AvailabilityZone"))] = s.Zone
+			zones[plain(r.Property("AvailabilityZone"))] = s.Zone
 		}
 	}
 	for _, id := range slices.DeleteFunc(in.SubnetIDs(), func(id string) bool { return !unmade(id) }) {
 		var s diff.Subnet
 		if r := c.named[id]; r != nil {
-			s.VPC, _ = r.Property("VpcId").(string)
-			s.Zone, _ = r.Property("AvailabilityZone").(string)
-			s.Zone = cmp.Or(s.Zone, zones[template.Text(r.Property("AvailabilityZone"))])
+			s.VPC, _ = template.Reveal(r.Property("VpcId")).(string)
+			s.Zone, _ = template.Reveal(r.Property("AvailabilityZone")).(string)
+			s.Zone = cmp.Or(s.Zone, zones[plain(r.Property("AvailabilityZone"))])
 		}
 		in.Facts.Subnets[id] = s
 	}

@@ -54,7 +54,7 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 	}{
 		"nothing":                       {verdicts: "no change"},
 		"a new logical id":              {old: unnamed, new: append(renamedID, unnamed...), verdicts: "create, delete", destroys: true, says: "restore the old id"},
-		"a new logical id, same name":   {new: renamedID, verdicts: "refused, delete", refused: true, destroys: true, says: "a cluster named demo exists already"},
+		"a new logical id, same name":   {new: renamedID, verdicts: "refused, delete", refused: true, says: "a cluster named demo exists already"},
 		"a new logical id, retained":    {old: append(edits{typ, typ + "    DeletionPolicy: Retain\n"}, unnamed...), new: renamedID, verdicts: "create, no change", says: "keeps it running"},
 		"a condition turns false":       {new: condition("!Equals [a, b]"), verdicts: "delete", destroys: true},
 		"a condition that is not known": {new: condition("!Equals [!Ref 'AWS::Region', b]"), verdicts: "unknown", destroys: true, says: "leaves the stack"},
@@ -91,8 +91,8 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 				verdicts = append(verdicts, string(e.Verdict))
 			}
 			text, _ := json.Marshal(report)
-			if strings.Join(verdicts, ", ") != c.verdicts || report.Refused() != c.refused || report.Destroys() != c.destroys || !strings.Contains(string(text), c.says) {
-				t.Errorf("refused %t, destroys %t: %s", report.Refused(), report.Destroys(), text)
+			if strings.Join(verdicts, ", ") != c.verdicts || (report.Verdict == Refused) != c.refused || (report.Verdict == Destroys) != c.destroys || !strings.Contains(string(text), c.says) {
+				t.Errorf("%s", text)
 			}
 		})
 	}

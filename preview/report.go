@@ -4,7 +4,6 @@ package preview
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/template"
@@ -12,17 +11,21 @@ import (
 
 // Report is the plan of a whole deployment. Every output format is a view of it.
 type Report struct {
+	Verdict   Verdict   `json:"verdict"`
 	Resources []*Entry  `json:"resources"`
 	Problems  []Finding `json:"problems,omitempty"` // of the templates as a whole
+	Hazards   []Hazard  `json:"hazards,omitempty"`
 	Notes     []Finding `json:"notes,omitempty"`
 }
 
 // Entry is the plan for one cluster or profile.
 type Entry struct {
-	Resource string        `json:"resource"`
-	Kind     diff.Resource `json:"kind"`
-	Name     string        `json:"name,omitempty"` // the present one, if known
-	Verdict  diff.Verdict  `json:"verdict"`
+	Resource  string        `json:"resource"`
+	Construct string        `json:"construct,omitempty"`
+	Handler   Handler       `json:"handler,omitempty"`
+	Kind      diff.Resource `json:"kind"`
+	Name      string        `json:"name,omitempty"` // the present one, if known
+	Verdict   diff.Verdict  `json:"verdict"`
 	// MayDestroy marks an unknown verdict that could turn out to replace or delete.
 	MayDestroy     bool      `json:"mayDestroy,omitempty"`
 	Steps          []Step    `json:"steps,omitempty"`
@@ -33,8 +36,19 @@ type Entry struct {
 	Confirm        string    `json:"confirm,omitempty"`
 	Notes          []Finding `json:"notes,omitempty"`
 	Drift          []Drift   `json:"drift,omitempty"`
+	Hazards        []Hazard  `json:"hazards,omitempty"`
+	// Harms is what the deployment takes away from a cluster that still needs it.
+	Harms []Finding `json:"harms,omitempty"`
+	// GoesWith lists the resources that are deleted along with a removed cluster.
+	GoesWith []string `json:"deletedWith,omitempty"`
 
-	source *template.Resource
+	// Lost marks the clusters that make the verdict Destroys.
+	Lost bool `json:"-"`
+	// RefusedUnasked marks a refusal that does not come from cfn-eks's handler.
+	RefusedUnasked bool `json:"-"`
+
+	old, updated *template.Resource // either may be nil
+	live         diff.Live
 }
 
 // Step is one call in the queue.
@@ -44,12 +58,15 @@ type Step struct {
 	OneWay         bool          `json:"oneWay"`
 	TypicalSeconds int           `json:"typicalSeconds"`
 	Changes        []diff.Change `json:"changes,omitempty"`
+
+	typ diff.Type
 }
 
 // Place is a line of a template.
 type Place struct {
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	File      string `json:"file,omitempty"`
+	Line      int    `json:"line,omitempty"`
+	Construct string `json:"construct,omitempty"`
 }
 
 // Change is a changed leaf and where it stands.
@@ -75,59 +92,48 @@ type Drift struct {
 const (
 	Cycle              diff.Code = "cycle"
 	ReplacedDependency diff.Code = "replaced-dependency"
+	DuplicateKey       diff.Code = "duplicate-key"
+	NeedDeleted        diff.Code = "deletes-dependency"
+	NeedReplaced       diff.Code = "replaces-dependency"
+	NeedDisabled       diff.Code = "disables-dependency"
 )
 
-// Refused reports whether the deployment would fail before it changes a cluster.
-func (r *Report) Refused() bool {
-	return len(r.Problems) > 0 || slices.ContainsFunc(r.Resources, func(e *Entry) bool { return e.Verdict == diff.Refused })
+// Verdict is the worst that a deployment does.
+type Verdict string
+
+// The verdicts, from the mildest.
+const (
+	NoChange  Verdict = "no change"
+	Changes   Verdict = "changes"
+	Undecided Verdict = "unknown"
+	Refused   Verdict = "refused"
+	Destroys  Verdict = "destroys" // it would, or might, replace, delete or break a cluster
+)
+
+var bySeverity = []Verdict{NoChange, Changes, Undecided, Refused, Destroys}
+
+// conclude sets the verdict. A stack that is refused never reaches its cleanup, where clusters are deleted.
+func (r *Report) conclude(refused map[string]bool) {
+	r.Verdict = NoChange
+	raise := func(to Verdict, when bool) {
+		if when && slices.Index(bySeverity, to) > slices.Index(bySeverity, r.Verdict) {
+			r.Verdict = to
+		}
+	}
+	raise(Refused, len(r.Problems) > 0)
+	for _, e := range r.Resources {
+		ends := e.Kind == diff.Cluster && (e.Verdict == diff.Replace || e.Verdict == diff.Delete || e.MayDestroy)
+		e.Lost = ends && !refused[e.stack()] || len(e.Harms) > 0
+		raise(Changes, e.Verdict != diff.NoChange)
+		raise(Undecided, e.Verdict == diff.Undecided)
+		raise(Refused, e.Verdict == diff.Refused)
+		raise(Destroys, e.Lost)
+	}
 }
 
-// Destroys reports whether the deployment would, or might, replace or delete a cluster.
-func (r *Report) Destroys() bool {
-	return slices.ContainsFunc(r.Resources, func(e *Entry) bool {
-		return e.Kind == diff.Cluster && (e.Verdict == diff.Replace || e.Verdict == diff.Delete || e.MayDestroy)
-	})
-}
-
-func newEntry(source *template.Resource, kind diff.Resource, name string, props diff.Props, plan diff.Plan) *Entry {
-	e := &Entry{
-		Resource: source.Path(), Kind: kind, Name: name, Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm,
-		TypicalSeconds: int(plan.Typical().Seconds()), LimitSeconds: int(props.Timeout().Seconds()), source: source,
-	}
-	for _, s := range plan.Steps {
-		e.Steps = append(e.Steps, Step{s.Name(), s.Call(), s.Type.OneWay(), int(s.Typical().Seconds()), s.Changes})
-	}
-	for _, c := range plan.Causes {
-		e.Causes = append(e.Causes, Change{c, e.place(c.Path)})
-	}
-	for _, f := range plan.Problems {
-		e.Problems = append(e.Problems, Finding{f, e.place(f.Path)})
-	}
-	for _, f := range plan.Notes {
-		e.note(f.Code, f.Path, f.Message)
-	}
-	for _, d := range plan.Drift {
-		e.Drift = append(e.Drift, Drift{d.Path, d.Before, d.After})
-	}
-	return e
-}
-
-func (e *Entry) place(path string) Place {
-	if path == "" {
-		return Place{e.source.Stack.File, e.source.Line}
-	}
-	return Place{e.source.Stack.File, e.source.LineOf(path)}
-}
-
-func (e *Entry) note(code diff.Code, path string, words ...string) {
-	e.Notes = append(e.Notes, Finding{diff.Finding{Code: code, Path: path, Message: strings.Join(words, " ")}, e.place(path)})
-}
-
-func (e *Entry) refuse(path string, words ...string) {
-	e.Problems = append(e.Problems, Finding{diff.Finding{Code: diff.Illegal, Path: path, Message: strings.Join(words, " ")}, e.place(path)})
-	e.Verdict, e.Steps, e.TypicalSeconds = diff.Refused, nil, 0
-}
-
-func finding(code diff.Code, s *template.Stack, line int, words ...string) Finding {
-	return Finding{diff.Finding{Code: code, Message: strings.Join(words, " ")}, Place{s.File, line}}
+// Has reports whether there is a hazard with this code.
+func (r *Report) Has(code diff.Code) bool {
+	matches := func(h Hazard) bool { return h.Code == code }
+	inEntry := func(e *Entry) bool { return slices.ContainsFunc(e.Hazards, matches) }
+	return slices.ContainsFunc(r.Hazards, matches) || slices.ContainsFunc(r.Resources, inEntry)
 }

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"cmp"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ var identities = map[string][]string{
 	"AWS::EC2::SecurityGroup": {"", "GroupId", "Id"},
 	"AWS::IAM::Role":          {"", "Arn"},
 	"AWS::KMS::Key":           {"", "Arn", "KeyId"},
+	"AWS::KMS::Alias":         {""},
 	"AWS::Lambda::Function":   {"", "Arn"},
 	"AWS::SNS::Topic":         {"", "TopicArn"},
 }
@@ -30,31 +30,36 @@ func isIdentity(r *template.Resource, attribute string) bool {
 }
 
 func isName(r *template.Resource, attribute string) bool {
-	return diff.ResourceOf(r.Type) != "" && (attribute == "" || attribute == "Name")
+	return kindOf(r) != "" && (attribute == "" || attribute == "Name")
 }
 
 func symbol(r *template.Resource, attribute, remark string) template.Unknown {
 	return template.Symbol(strings.TrimSuffix(r.Path()+"."+attribute, ".") + remark)
 }
 
-// currentName is empty if it cannot be known. A NoEcho name stays its symbol.
-func (c *comparison) currentName(old *template.Resource) string {
-	name := declaredName(old)
-	if c.deployed == nil || strings.Contains(name, template.SecretMark) {
-		return name
+// physicalID is empty offline.
+func (c *comparison) physicalID(r *template.Resource) string {
+	if c.deployed == nil {
+		return ""
 	}
-	return c.deployed.ids[old.Key()]
+	return c.deployed.ids[r.Key()]
 }
 
-func declaredName(r *template.Resource) string {
-	return diff.Read(diff.ResourceOf(r.Type), r.Properties()).Name()
+// currentName is empty if it cannot be known.
+func (c *comparison) currentName(old *template.Resource) string {
+	return cmp.Or(c.physicalID(old), c.declaration(old).props.Name())
+}
+
+// shownName is currentName for print.
+func (c *comparison) shownName(old *template.Resource) string {
+	if d := c.declaration(old); d.secretName {
+		return d.shown.Name()
+	}
+	return c.currentName(old)
 }
 
 func (c *comparison) resolveOld(r *template.Resource, attribute string) any {
 	if c.deployed != nil {
-		if isName(r, attribute) && strings.Contains(c.currentName(r), template.SecretMark) {
-			return template.Unknown(c.remember(r, c.currentName(r)))
-		}
 		if value := c.deployed.attribute(r, attribute); value != "" {
 			return c.remember(r, value)
 		}
@@ -80,7 +85,7 @@ func (c *comparison) resolveNew(r *template.Resource, attribute string) any {
 	case old == nil:
 	case c.isReplaced(old, r):
 		remark = " (replaced)"
-	case isIdentity(r, attribute) || diff.ResourceOf(r.Type) != "" || c.deployed != nil && attribute == "" || reflect.DeepEqual(old.Properties(), r.Properties()):
+	case isIdentity(r, attribute) || kindOf(r) != "" || c.deployed != nil && attribute == "" || !c.isUpdated(old, r):
 		// A nested stack that is declared as before has its outputs still, found or not.
 		if output := old.Output(attribute); output != nil {
 			return output
@@ -91,112 +96,69 @@ func (c *comparison) resolveNew(r *template.Resource, attribute string) any {
 	}
 	switch {
 	case isName(r, attribute):
-		return cmp.Or(declaredName(r), symbol(r, "", remark).Symbol())
+		return cmp.Or(c.declaration(r).props.Name(), symbol(r, "", remark).Symbol())
 	case isIdentity(r, attribute):
 		return c.remember(r, symbol(r, "", remark).Symbol())
 	}
 	return symbol(r, attribute, remark)
 }
 
-// replacement is whether a resource is replaced, and the replacements that lead to that.
+// replacement is why a resource is replaced.
 type replacement struct {
-	happens bool
-	story   []string
+	reason string // empty if it is not
+	value  any    // of the property that forces it
 }
 
 func (c *comparison) isReplaced(old, r *template.Resource) bool {
-	if diff.ResourceOf(r.Type) != "" {
+	if kindOf(r) != "" {
 		return c.entry(r).Verdict == diff.Replace
 	}
 	known := c.replaced[r.Key()]
 	if known == nil {
 		known = &replacement{}
 		c.replaced[r.Key()] = known
-		outer := c.met
-		c.met = nil
-		if property := template.ReplacingProperty(r.Type, old.Property, r.Property); property != "" {
-			verb := "changes"
-			if !template.Known(old.Property(property)) || !template.Known(r.Property(property)) {
-				verb = "may change"
+		before := func(name string) any { return template.Reveal(old.Property(name)) }
+		after := func(name string) any { return template.Reveal(r.Property(name)) }
+		if property := template.ReplacingProperty(r.Type, before, after); property != "" {
+			value := after(property)
+			*known = replacement{property + " changes", value}
+			if !template.Known(before(property)) || !template.Known(value) {
+				known.reason = property + " may change"
 			}
-			c.met = append(c.met, "it depends on "+r.Path()+", which is itself replaced as its "+property+" "+verb)
-			known.happens, known.story = true, c.met
 		}
-		c.met = outer
 	}
-	c.met = append(c.met, known.story...)
-	return known.happens
+	return known.reason != ""
 }
 
-func (c *comparison) decideOffline(r *template.Resource, kind diff.Resource, in *diff.Input) diff.Plan {
-	if in.Name != "" {
-		in.Live = diff.Assume(in.Old, in.Name)
-	}
-	if kind == diff.Cluster {
-		in.Facts.Subnets, in.Facts.Tried[diff.Subnets] = c.placeSubnets(in.SubnetIDs()), ""
-		if in.Live != nil && len(in.Old.Subnets()) > 0 {
-			in.Live.VPC = in.Facts.Subnets[in.Old.Subnets()[0]].VPC
-		}
-		in.Facts.Groups = c.declaredGroups(in.New.Groups())
-		if len(in.Facts.Groups) == len(in.New.Groups()) {
-			in.Facts.Tried[diff.SecurityGroups] = ""
-		}
-	}
-	// CloudFormation creates before it deletes, so a name that the old template uses is taken.
-	for _, old := range c.before {
-		if kind == diff.Cluster && diff.ResourceOf(old.Type) == kind && old.Key() != r.Key() && old.Stack.Top().Name == r.Stack.Top().Name && c.currentName(old) == in.New.Name() {
-			in.Facts.Namesake, in.Facts.Tried[diff.Namesake] = &diff.Live{}, ""
+var symbols = regexp.MustCompile(`\$\{[^}]*}`)
+
+// replacedBehind tells of the replaced resources whose ids a value holds, and of the nearest that force those.
+func (c *comparison) replacedBehind(value any) (reasons []string) {
+	seen := map[*template.Resource]bool{}
+	for queue := []any{value}; len(queue) > 0 && len(reasons) < 20; queue = queue[1:] {
+		for _, id := range symbols.FindAllString(template.Text(queue[0]), -1) {
+			r := c.named[id]
+			if r == nil || seen[r] || r.Stack.App != c.new {
+				continue
+			}
+			seen[r] = true
+			if known := c.replaced[r.Key()]; known != nil && known.reason != "" {
+				reasons = append(reasons, "it depends on "+label(r)+", which is itself replaced as its "+known.reason)
+				queue = append(queue, known.value)
+			}
 		}
 	}
-	return diff.Decide(*in)
+	slices.Sort(reasons)
+	return reasons
 }
 
-func (c *comparison) declaredGroups(ids []string) map[string]string {
-	groups := map[string]string{}
-	for _, id := range ids {
-		if c.named[id] != nil {
-			groups[id] = ""
-		}
+// isUpdated compares a resource's properties once, however many of its attributes are read.
+func (c *comparison) isUpdated(old, r *template.Resource) bool {
+	updated, done := c.updated[r]
+	if !done {
+		c.updated[r] = false // a cycle leads back here
+		updated = !sameProperties(old, r)
+		c.updated[r] = updated
 	}
-	return groups
-}
-
-// The nth zone of the region is not known, but it is no other zone of that list.
-var nthZone = regexp.MustCompile(`^\$\{Select\(\d+ GetAZs\(\)\)}$`)
-
-// placeSubnets reads VPC and zone from the templates. Where two cannot be told apart
-// or alike, it leaves them unknown.
-func (c *comparison) placeSubnets(ids []string) map[string]diff.Subnet {
-	vpcs, zoneForms, allVPCsKnown := map[string]bool{}, map[string]bool{}, true
-	subnets := map[string]diff.Subnet{}
-	for _, id := range ids {
-		r := c.named[id]
-		if r == nil {
-			subnets[id] = diff.Subnet{}
-			continue
-		}
-		vpc, zone := r.Property("VpcId"), r.Property("AvailabilityZone")
-		form := "name"
-		if zone == nil {
-			zone, form = r.Property("AvailabilityZoneId"), "id"
-		}
-		s := diff.Subnet{VPC: template.Text(vpc), Zone: template.Text(zone)}
-		if nthZone.MatchString(s.Zone) {
-			form = "nth"
-		} else if !template.Known(zone) {
-			s.Zone = ""
-		}
-		subnets[id], vpcs[s.VPC], zoneForms[form] = s, true, true
-		allVPCsKnown = allVPCsKnown && template.Known(vpc)
-	}
-	for id, s := range subnets {
-		if len(vpcs) > 1 && !allVPCsKnown {
-			s.VPC = ""
-		}
-		if len(zoneForms) > 1 {
-			s.Zone = ""
-		}
-		subnets[id] = s
-	}
-	return subnets
+	return updated
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,7 @@ const (
 	exitError    = 1
 	exitRefused  = 2
 	exitDestroys = 3
+	exitHazard   = 4
 )
 
 // cli is the process's surroundings.
@@ -59,8 +61,12 @@ func (c *cli) run(args []string) int {
 	root.SetArgs(args)
 	root.SetOut(c.out)
 	root.SetErr(c.errOut)
-	if err := root.ExecuteContext(context.Background()); err != nil {
-		fmt.Fprintln(c.errOut, "cfn-eks:", printableLines(err.Error()))
+	if cmd, err := root.ExecuteContextC(context.Background()); err != nil {
+		text := err.Error()
+		if cmd == root { // it suggests commands, on lines of their own
+			text = strings.Join(strings.Fields(text), " ")
+		}
+		fmt.Fprintln(c.errOut, "cfn-eks:", printable(text))
 		return exitError
 	}
 	return c.exit

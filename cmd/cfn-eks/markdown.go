@@ -39,27 +39,29 @@ func (p *page) markdownReport(r *preview.Report) {
 		p.line(plain, nothingManaged)
 	}
 	p.markdownFindings(r.Problems, r.Notes)
+	p.markdownHazards(r.Hazards)
 }
 
 func (p *page) markdownEntry(e *preview.Entry) {
-	p.line(plain, "### %s (%s): **%s**%s", code(e.Resource), code(subject(e)), e.Verdict, summary(e))
+	word, _ := verdict(e)
+	p.line(plain, "### %s (%s): **%s**%s", code(e.Resource), code(subject(e)), word, summary(e))
 	p.end()
 	if len(e.Steps) > 0 {
-		p.line(plain, "| # | Step | Change | Typical | Rollback |")
-		p.line(plain, "|--:|---|---|--:|---|")
-		for i, s := range e.Steps {
-			var changes []string
-			for _, c := range s.Changes {
-				changes = append(changes, cell(c.String()))
-			}
-			undo := "undone"
-			if s.OneWay {
-				undo = "**cannot be undone**"
-			}
-			p.line(plain, "| %d | %s | %s | %s | %s |", i+1, cell(s.Name), strings.Join(changes, "<br>"), about(s.TypicalSeconds), undo)
-		}
-		p.end()
+		p.markdownSteps(e)
 	}
+	if e.Construct != "" {
+		p.line(plain, "- Construct: %s", code(e.Construct))
+	}
+	if e.Handler != "" {
+		p.line(plain, "- Handler: %s", handlers[e.Handler])
+	}
+	for _, f := range e.Harms {
+		p.line(plain, "- **%s:** %s at %s", f.Code, code(f.Message), code(at(f.Place)))
+	}
+	for _, resource := range e.GoesWith {
+		p.line(plain, "- **Deleted with it:** %s", code(resource))
+	}
+	p.markdownHazards(e.Hazards)
 	for _, c := range e.Causes {
 		p.line(plain, "- **Forces replacement:** %s at %s", code(c.String()), code(at(c.Place)))
 	}
@@ -83,5 +85,37 @@ func (p *page) markdownFindings(problems, notes []preview.Finding) {
 	for _, f := range notes {
 		name := label(f.Code)
 		p.line(plain, "- %s: %s", strings.ToUpper(name[:1])+name[1:], code(diff.Short(f.String())))
+	}
+}
+
+func (p *page) markdownSteps(e *preview.Entry) {
+	marks := marksOf(e)
+	p.line(plain, "| # | Step | Change | Typical | Rollback |")
+	p.line(plain, "|--:|---|---|--:|---|")
+	for i, s := range e.Steps {
+		var changes []string
+		for _, c := range s.Changes {
+			changes = append(changes, cell(c.String())+strong(marks[queueLine{i, c.Path}]))
+		}
+		undo := "undone"
+		if s.OneWay {
+			undo = "**cannot be undone**"
+		}
+		name := cell(s.Name) + strong(marks[queueLine{i, ""}])
+		p.line(plain, "| %d | %s | %s | %s | %s |", i+1, name, strings.Join(changes, "<br>"), about(s.TypicalSeconds), undo)
+	}
+	p.end()
+}
+
+func strong(m mark) string {
+	if m.codes == nil {
+		return ""
+	}
+	return " **" + m.String() + "**"
+}
+
+func (p *page) markdownHazards(hazards []preview.Hazard) {
+	for _, h := range hazards {
+		p.line(plain, "- **Hazard %s:** %s at %s", h.Code, code(diff.Short(h.String())), code(at(h.Place)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 )
 
 // page collects output. Text from templates and AWS goes through printable.
@@ -48,12 +49,16 @@ func (p *page) flush(w io.Writer) error {
 	return err
 }
 
-// printable spells out what a terminal would act on, such as escapes and line breaks.
-func printable(text string) string {
+// isInvisible reports whether a terminal or a page would act on a character, or hide it, and not show it.
+func isInvisible(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+func escape(text string, needed func(rune) bool, spell func(rune) string) string {
 	var b strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if needed(r) {
+			b.WriteString(spell(r))
 		} else {
 			b.WriteRune(r)
 		}
@@ -61,12 +66,19 @@ func printable(text string) string {
 	return b.String()
 }
 
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i := range lines {
-		lines[i] = printable(lines[i])
-	}
-	return strings.Join(lines, "\n")
+// printable spells out escapes, line breaks, direction marks and the like.
+func printable(text string) string {
+	return escape(text, isInvisible, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+// printableJSON does so for the characters that the encoder leaves in strings.
+func printableJSON(text string) string {
+	return escape(text, func(r rune) bool { return r != '\n' && isInvisible(r) }, func(r rune) (spelled string) {
+		for _, unit := range utf16.AppendRune(nil, r) {
+			spelled += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return spelled
+	})
 }
 
 // about words a typical duration.

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/preview"
 )
 
@@ -18,6 +20,7 @@ func (c *cli) planCommand() *cobra.Command {
 	var params paramFlags
 	var account accountFlags
 	var format string
+	var failOn []string
 	cmd := &cobra.Command{
 		Use:   "plan {OLD NEW | --stack NAME NEW}",
 		Short: "Show what deploying NEW will do to each cluster and Fargate profile",
@@ -26,31 +29,71 @@ OLD and NEW are template files or cdk.out folders. With --stack, the old templat
 the live cluster are read from AWS; without it, nothing is contacted.
 
 Exit codes: 0 no change or in place, 1 error, 2 the deployment would be refused,
-3 it would replace or delete a cluster.`,
+3 it would replace, delete or break a cluster, 4 it has a hazard that --fail-on names.`,
 		Example: `  cfn-eks plan old.yaml new.yaml --param Stage=prod
   cfn-eks plan cluster.yaml cluster.yaml --old-param Version=1.33 --param Version=1.34
-  cfn-eks plan --stack prod --region eu-west-1 cdk.out --format markdown`,
+  cfn-eks plan --stack prod --region eu-west-1 cdk.out --format markdown --fail-on opens-endpoint,unknown`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains(formats, format) {
 				return fmt.Errorf("--format is %q: use text, json or markdown", format)
+			}
+			gate, err := parseHazards(failOn, cmd.Flags().Changed("fail-on"))
+			if err != nil {
+				return err
 			}
 			report, err := c.plan(cmd.Context(), args, &params, &account)
 			if err != nil {
 				return err
 			}
-			if report.Refused() {
-				c.exit = exitRefused
-			} else if report.Destroys() {
-				c.exit = exitDestroys
-			}
+			c.exit = exitCode(report, gate)
 			return c.printReport(report, format)
 		},
 	}
 	params.add(cmd)
 	account.add(cmd)
 	cmd.Flags().StringVar(&format, "format", "text", "text, json or markdown")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit with 4 on these hazards' `CODES`: "+strings.Join(gateWords(), ", "))
+	for flag, words := range map[string][]string{"format": formats, "fail-on": gateWords()} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	}
 	return cmd
+}
+
+func gateWords() (words []string) {
+	for _, code := range preview.HazardCodes {
+		words = append(words, string(code))
+	}
+	return append(words, "any")
+}
+
+// parseHazards refuses a word that names nothing: a gate that is misspelled, or fed an unset variable, would let all through.
+func parseHazards(words []string, given bool) (codes []diff.Code, err error) {
+	if given && len(words) == 0 {
+		words = []string{""}
+	}
+	for _, word := range words {
+		switch word = strings.TrimSpace(word); {
+		case word == "any":
+			codes = append(codes, preview.HazardCodes...)
+		case slices.Contains(preview.HazardCodes, diff.Code(word)):
+			codes = append(codes, diff.Code(word))
+		default:
+			return nil, fmt.Errorf("--fail-on has no code %q: the codes are %s", word, strings.Join(gateWords(), ", "))
+		}
+	}
+	return codes, nil
+}
+
+func exitCode(report *preview.Report, gate []diff.Code) int {
+	switch {
+	case report.Verdict == preview.Destroys:
+		return exitDestroys
+	case report.Verdict == preview.Refused:
+		return exitRefused
+	case slices.ContainsFunc(gate, report.Has):
+		return exitHazard
+	}
+	return 0
 }
 
 func (c *cli) plan(ctx context.Context, args []string, params *paramFlags, account *accountFlags) (*preview.Report, error) {
@@ -81,10 +124,14 @@ func (c *cli) printReport(report *preview.Report, format string) error {
 	p := c.page()
 	switch format {
 	case "json":
-		encoder := json.NewEncoder(c.out)
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(report)
+		if err := encoder.Encode(report); err != nil {
+			return err
+		}
+		p.WriteString(printableJSON(encoded.String()))
 	case "markdown":
 		p.markdownReport(report)
 	default:

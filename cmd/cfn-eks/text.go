@@ -8,13 +8,32 @@ import (
 	"github.com/cfn-eks/cfn-eks/preview"
 )
 
-const nothingManaged = "No Custom::EKSCluster, Custom::AWSCDK-EKS-Cluster or Fargate profile is in either template."
+const nothingManaged = "No Custom::EKSCluster, Custom::AWSCDK-EKS-Cluster or Fargate profile is in either template, " +
+	"and no AWS::EKS::Cluster is at stake."
 
 var verdictStyles = map[diff.Verdict]style{
 	diff.InPlace: green, diff.Create: green, diff.Undecided: yellow, diff.Replace: red, diff.Delete: red, diff.Refused: red,
 }
 
 func subject(e *preview.Entry) string { return strings.TrimSpace(string(e.Kind) + " " + e.Name) }
+
+// verdict never reads "no change" for a cluster that the deployment breaks.
+func verdict(e *preview.Entry) (string, style) {
+	switch {
+	case len(e.Harms) == 0:
+		return string(e.Verdict), verdictStyles[e.Verdict]
+	case e.Verdict == diff.NoChange:
+		return "loses what it needs", red
+	}
+	return string(e.Verdict) + ", and loses what it needs", red
+}
+
+var handlers = map[preview.Handler]string{
+	preview.OurHandler:     "cfn-eks",
+	preview.CDKHandler:     "the CDK's own, not cfn-eks",
+	preview.NativeHandler:  "CloudFormation's own, for AWS::EKS::Cluster",
+	preview.UnknownHandler: "not found in these templates, and taken to be cfn-eks",
+}
 
 func summary(e *preview.Entry) string {
 	switch {
@@ -64,27 +83,29 @@ func (p *page) textReport(r *preview.Report) {
 		p.end()
 	}
 	p.textFindings("", r.Problems, r.Notes)
+	p.textHazards("", r.Hazards)
 }
 
 func (p *page) textEntry(e *preview.Entry) {
-	p.put(bold, "%s", e.Resource).put(plain, " (%s): ", subject(e)).put(verdictStyles[e.Verdict], "%s", e.Verdict).line(plain, "%s", summary(e))
+	word, colour := verdict(e)
+	p.put(bold, "%s", e.Resource).put(plain, " (%s): ", subject(e)).put(colour, "%s", word).line(plain, "%s", summary(e))
+	if e.Construct != "" {
+		p.line(faint, "  construct: %s", e.Construct)
+	}
+	if e.Handler != "" {
+		p.line(faint, "  handler: %s", handlers[e.Handler])
+	}
+	for _, f := range e.Harms {
+		p.put(red, "  %s: ", f.Code).put(plain, "%s", f.Message).line(faint, "  (%s)", at(f.Place))
+	}
 	for _, c := range e.Causes {
 		p.put(red, "  forces replacement: ").put(plain, "%s", c.Change).line(faint, "  (%s)", at(c.Place))
 	}
-	width := 0
-	for _, s := range e.Steps {
-		width = max(width, len(s.Name))
+	p.textSteps(e)
+	for _, resource := range e.GoesWith {
+		p.put(red, "  deleted with it: ").line(plain, "%s", resource)
 	}
-	for i, s := range e.Steps {
-		p.put(plain, "  %2d. %-*s  %7s", i+1, width, s.Name, about(s.TypicalSeconds))
-		if s.OneWay {
-			p.put(yellow, "  cannot be undone")
-		}
-		p.end()
-		for _, c := range s.Changes {
-			p.line(faint, "        %s", c)
-		}
-	}
+	p.textHazards("  ", e.Hazards)
 	p.textFindings("  ", e.Problems, nil)
 	if e.Confirm != "" {
 		p.put(plain, "  If this is meant, add to the resource's properties: ").line(bold, "%s", e.Confirm)
@@ -101,5 +122,38 @@ func (p *page) textFindings(indent string, problems, notes []preview.Finding) {
 	}
 	for _, f := range notes {
 		p.put(yellow, "%s%s: ", indent, label(f.Code)).line(plain, "%s", diff.Short(f.String()))
+	}
+}
+
+func (p *page) textSteps(e *preview.Entry) {
+	width, marks := 0, marksOf(e)
+	for _, s := range e.Steps {
+		width = max(width, len(s.Name))
+	}
+	for i, s := range e.Steps {
+		p.put(plain, "  %2d. %-*s  %7s", i+1, width, s.Name, about(s.TypicalSeconds))
+		if s.OneWay {
+			p.put(yellow, "  cannot be undone")
+		}
+		p.endMarked(marks[queueLine{i, ""}])
+		for _, c := range s.Changes {
+			p.put(faint, "        %s", c).endMarked(marks[queueLine{i, c.Path}])
+		}
+	}
+}
+
+func (p *page) endMarked(m mark) {
+	if m.codes != nil {
+		p.put(yellow, "  %s", m).put(faint, "  (%s)", at(m.place))
+	}
+	p.end()
+}
+
+// textHazards lists those that have no line in the queue.
+func (p *page) textHazards(indent string, hazards []preview.Hazard) {
+	for _, h := range hazards {
+		if h.Step == 0 {
+			p.put(yellow, "%shazard: ", indent).put(plain, "%s", diff.Short(h.String())).endMarked(mark{[]string{string(h.Code)}, h.Place})
+		}
 	}
 }

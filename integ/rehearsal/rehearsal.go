@@ -123,7 +123,7 @@ func (r *rehearsal) create(old *template.App) (names map[string]string, err erro
 		if slices.Contains(slices.Collect(maps.Values(r.secret)), true) {
 			reason = hidden
 		} else if strings.Contains(reason, "${") {
-			reason += "\nWhat is written ${...} is not known offline: give parameters with --param."
+			reason += " What is written ${...} is not known offline: give parameters with --param."
 		}
 		return nil, fmt.Errorf("creating %s: %s", old.Stacks[0].File, reason)
 	}

@@ -1,0 +1,158 @@
+package preview
+
+import (
+	"bytes"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/template"
+)
+
+// This file has the checks that need the template, which no request carries.
+
+// checkTemplates returns the top-level stacks that CloudFormation would not begin to deploy.
+func (c *comparison) checkTemplates(report *Report) (refused map[string]bool) {
+	refused = map[string]bool{}
+	oldStacks := stacksByKey(c.old)
+	for _, s := range c.new.All() {
+		unchecked := func(changes bool, line int, words ...string) {
+			f := finding(diff.NotChecked, s, line, words...)
+			report.Notes = append(report.Notes, f)
+			if changes {
+				report.Hazards = append(report.Hazards, Hazard{Finding: finding(Unknown, s, line, "not checked:", f.Message)})
+			}
+		}
+		for _, cycle := range s.Cycles() {
+			report.Problems = append(report.Problems, finding(Cycle, s, cycle[0].Line, "dependency cycle:", template.CyclePath(cycle)))
+			refused[s.Top().Key()] = true
+		}
+		for _, w := range s.Warnings {
+			report.Notes = append(report.Notes, finding(DuplicateKey, s, w.Line, w.Error()))
+		}
+		if old := oldStacks[s.Key()]; len(s.Unexpanded) > 0 {
+			unchecked(old == nil || !bytes.Equal(old.Source, s.Source), 0, "what", strings.Join(s.Unexpanded, " and "), "would make of the template")
+		}
+		for _, r := range s.Declared() {
+			// The CDK's own provider stacks hold no cluster.
+			if r.IsStack() && r.Nested == nil && !strings.HasPrefix(r.ID, "awscdkawseks") {
+				old := c.before[r.Key()]
+				unchecked(old == nil || !sameProperties(old, r), r.Line, "the nested stack", r.ID+", whose template was not found")
+			}
+		}
+	}
+	return refused
+}
+
+func sameProperties(old, r *template.Resource) bool {
+	return reflect.DeepEqual(template.Reveal(old.Properties()), template.Reveal(r.Properties()))
+}
+
+// A rollback deletes what its deployment made, while the cluster keeps its key for good.
+func (c *comparison) checkNewKey(e *Entry, plan diff.Plan) {
+	for _, step := range plan.Steps {
+		if step.Type != diff.Encryption {
+			continue
+		}
+		change := step.Changes[0]
+		if key := c.named[change.After]; key != nil && c.before[key.Key()] == nil && key.Policy("DeletionPolicy") != "Retain" {
+			e.note(diff.Warning, change.Path, "a rollback would delete", key.Path(),
+				"while the cluster still needs it, and that ruins the cluster: give the key DeletionPolicy: Retain")
+		}
+	}
+}
+
+// checkToken refuses another ServiceToken, as CloudFormation does before any request is sent.
+func (c *comparison) checkToken(e *Entry) {
+	was, is := c.declaration(e.old).marked["ServiceToken"], c.declaration(e.updated).marked["ServiceToken"]
+	before, after := template.Text(was), template.Text(is)
+	switch {
+	// An update of the stack that holds the function leaves the function's ARN.
+	case plain(was) == strings.ReplaceAll(plain(is), afterUpdate, ""):
+	case template.Known(template.Reveal(was)) && template.Known(template.Reveal(is)):
+		e.refuse("ServiceToken", "CloudFormation cannot change it, here from", before, "to", after)
+	default:
+		e.note(diff.NotChecked, "ServiceToken", "whether", after, "is the same function as", before+": CloudFormation refuses any other")
+		e.hazard(Unknown, "ServiceToken", "it may name another function")
+	}
+}
+
+func checkCondition(e *Entry, old, r *template.Resource) {
+	if mayLeave(old, r) && e.Verdict != diff.Refused && e.Verdict != diff.Replace {
+		e.Verdict, e.MayDestroy = diff.Undecided, e.MayDestroy || !retains(old, "DeletionPolicy")
+		e.note(diff.NotChecked, "", "whether its condition,", template.Text(conditions(r))+", holds: if not, it leaves the stack")
+	}
+}
+
+// mayLeave reports whether a resource comes under a condition that is not known and is not the one it had.
+func mayLeave(old, r *template.Resource) bool {
+	was := template.Reveal(conditions(old))
+	return slices.ContainsFunc(template.Reveal(conditions(r)), func(is any) bool { return !slices.Contains(was, is) })
+}
+
+// conditions lists those of the resource, and of the nested stacks around it, that are not known.
+func conditions(r *template.Resource) (open []any) {
+	for ; r != nil; r = r.Stack.Parent {
+		if own := r.Condition(); !template.Known(own) {
+			open = append(open, own)
+		}
+	}
+	return open
+}
+
+// checkRemoteNetworks refuses a new remote network in the VPC's own range. EKS would, but only after the steps before it.
+func (c *comparison) checkRemoteNetworks(e *Entry) {
+	before, after := c.declaration(e.old), c.declaration(e.updated)
+	for _, path := range []string{pRemoteNodes, pRemotePods} {
+		if before.props.Values[path] == after.props.Values[path] {
+			continue
+		}
+		vpc := c.vpcOf(after.props)
+		if vpc == nil {
+			continue
+		}
+		own, _ := netip.ParsePrefix(plain(vpc.Property("CidrBlock")))
+		overlaps := func(cidr string) bool { remote, _ := netip.ParsePrefix(cidr); return remote.Overlaps(own) }
+		if slices.ContainsFunc(items(after.props.Values[path]), overlaps) {
+			e.refuse(path, "the remote network", after.shown.Values[path], "overlaps the VPC", label(vpc)+",",
+				template.Text(vpc.Property("CidrBlock"))+": EKS takes only ranges outside it")
+		}
+	}
+}
+
+func (c *comparison) vpcOf(props diff.Props) *template.Resource {
+	for _, id := range props.Subnets() {
+		if subnet := c.named[id]; subnet != nil {
+			return c.named[plain(subnet.Property("VpcId"))]
+		}
+	}
+	return nil
+}
+
+func (c *comparison) checkAccessEntries(e *Entry) {
+	mode := diff.Assume(c.declaration(e.updated).props, "").Values[pAuth]
+	if live := e.live.Values[pAuth]; mode != "CONFIG_MAP" || live != "" && live != mode {
+		return
+	}
+	for _, r := range c.membersOf(e.updated) {
+		if r.Type == "AWS::EKS::AccessEntry" {
+			message := "the access entry " + label(r) + " will fail: it needs accessConfig.authenticationMode API_AND_CONFIG_MAP or API"
+			e.Notes = append(e.Notes, Finding{diff.Finding{Code: diff.Warning, Message: message}, placeOf(r, "")})
+		}
+	}
+}
+
+// unknownProperties lists the paths that matter to the plan and hold a symbol.
+func unknownProperties(path string, value any) (paths []string) {
+	m, ok := value.(map[string]any)
+	if !ok && !template.Known(template.Reveal(value)) && path != "ServiceToken" && path != "AssumeRoleArn" {
+		return []string{diff.Short(path)}
+	}
+	for key, item := range m {
+		paths = append(paths, unknownProperties(strings.TrimPrefix(path+"."+key, "."), item)...)
+	}
+	slices.Sort(paths)
+	return paths
+}

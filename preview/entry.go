@@ -1,0 +1,87 @@
+package preview
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/template"
+)
+
+// newEntry takes a plan that is fit to print. Either resource may be nil.
+func (c *comparison) newEntry(old, updated *template.Resource, plan diff.Plan) *Entry {
+	source := cmp.Or(updated, old)
+	e := &Entry{
+		Resource: source.Path(), Construct: source.Construct, Kind: kindOf(source), Handler: c.handlerOf(source),
+		Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm,
+		TypicalSeconds: int(plan.Typical().Seconds()), LimitSeconds: int(c.declaration(source).props.Timeout().Seconds()),
+		old: old, updated: updated,
+	}
+	if old != nil {
+		e.Kind, e.Name = cmp.Or(kindOf(old), e.Kind), c.shownName(old)
+	}
+	if isNative(source) {
+		e.Handler = NativeHandler
+	}
+	for _, s := range plan.Steps {
+		e.Steps = append(e.Steps, Step{s.Name(), s.Call(), s.Type.OneWay(), int(s.Typical().Seconds()), s.Changes, s.Type})
+	}
+	e.setCauses(plan.Causes)
+	for _, f := range plan.Problems {
+		e.Problems = append(e.Problems, Finding{f, e.place(f.Path)})
+	}
+	for _, f := range plan.Notes {
+		e.note(f.Code, f.Path, f.Message)
+	}
+	for _, d := range plan.Drift {
+		e.Drift = append(e.Drift, Drift{d.Path, d.Before, d.After})
+	}
+	return e
+}
+
+func (e *Entry) setCauses(causes []diff.Change) {
+	e.Causes = nil
+	for _, c := range causes {
+		e.Causes = append(e.Causes, Change{c, e.place(c.Path)})
+	}
+}
+
+// restart drops what cfn-eks would have done, for a request that another handler gets.
+func (e *Entry) restart(verdict diff.Verdict, causes []diff.Change) {
+	e.Verdict, e.Steps, e.TypicalSeconds, e.Problems, e.Confirm, e.Notes, e.Hazards = verdict, nil, 0, nil, "", nil, nil
+	e.setCauses(causes)
+}
+
+// stack is the key of the top-level stack, which is deployed and rolled back as a whole.
+func (e *Entry) stack() string { return cmp.Or(e.updated, e.old).Stack.Top().Key() }
+
+func (e *Entry) place(path string) Place { return placeOf(cmp.Or(e.updated, e.old), path) }
+
+func placeOf(r *template.Resource, path string) Place {
+	if path == "" {
+		return Place{r.Stack.File, r.Line, r.Construct}
+	}
+	return Place{r.Stack.File, r.LineOf(path), r.Construct}
+}
+
+func (e *Entry) finding(code diff.Code, path string, words []string) Finding {
+	return Finding{diff.Finding{Code: code, Path: path, Message: strings.Join(words, " ")}, e.place(path)}
+}
+
+func (e *Entry) note(code diff.Code, path string, words ...string) {
+	e.Notes = append(e.Notes, e.finding(code, path, words))
+}
+
+func (e *Entry) hazard(code diff.Code, path string, words ...string) {
+	e.Hazards = append(e.Hazards, Hazard{Finding: e.finding(code, path, words)})
+}
+
+// refuse adds a problem that cfn-eks's handler is not the one to find.
+func (e *Entry) refuse(path string, words ...string) {
+	e.Problems = append(e.Problems, e.finding(diff.Illegal, path, words))
+	e.Verdict, e.Steps, e.TypicalSeconds, e.Hazards, e.MayDestroy, e.RefusedUnasked = diff.Refused, nil, 0, nil, false, true
+}
+
+func finding(code diff.Code, s *template.Stack, line int, words ...string) Finding {
+	return Finding{diff.Finding{Code: code, Message: strings.Join(words, " ")}, Place{File: s.File, Line: line}}
+}

@@ -1,0 +1,156 @@
+package preview
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/template"
+)
+
+// Hidden stands for words that could repeat a secret.
+const Hidden = "(not shown: it may repeat a secret)"
+
+// declaration is the properties of a cluster or profile. Decisions rest on the true values, and only the shown ones are printed.
+type declaration struct {
+	marked       map[string]any // as evaluated
+	raw          map[string]any // with secrets revealed
+	props, shown diff.Props
+	secret       map[string]bool // by leaf
+	secretName   bool
+}
+
+func declare(r *template.Resource) *declaration {
+	d := &declaration{marked: r.Properties()}
+	d.raw = template.Reveal(d.marked)
+	read := func(raw map[string]any) diff.Props {
+		if isNative(r) {
+			return diff.Read(diff.Cluster, map[string]any{"Config": raw}) // the same keys, in another letter case
+		}
+		return diff.Read(diff.ResourceOf(r.Type), raw)
+	}
+	d.props = read(d.raw)
+	d.shown = d.props
+	if !template.HoldsSecret(d.marked) {
+		return d
+	}
+	// A leaf is secret if it reads differently with other secrets.
+	d.shown, d.secret = read(d.marked), map[string]bool{}
+	probe := read(template.ReplaceSecrets(d.marked, func(template.Secret) any { return template.Symbol("") }))
+	for path, value := range d.shown.Values {
+		if probe.Values[path] != value {
+			d.secret[path] = true
+		}
+	}
+	d.secretName = probe.Name() != d.shown.Name()
+	return d
+}
+
+// declaration reads a resource once. There is none of a nil resource, and it reads as empty.
+func (c *comparison) declaration(r *template.Resource) *declaration {
+	if r == nil {
+		return &declaration{}
+	}
+	if c.declarations[r] == nil {
+		c.declarations[r] = &declaration{props: diff.Read(kindOf(r), nil), shown: diff.Read(kindOf(r), nil)} // a cycle leads back here
+		c.declarations[r] = declare(r)
+	}
+	return c.declarations[r]
+}
+
+// mask makes a plan fit to print.
+type mask struct {
+	old, new *declaration
+	secret   map[string]bool
+	name     string // as shown
+}
+
+func newMask(old, updated *declaration, name string) mask {
+	m := mask{old, updated, map[string]bool{}, name}
+	maps.Copy(m.secret, old.secret)
+	maps.Copy(m.secret, updated.secret)
+	return m
+}
+
+// apply keeps the plan's verdict and steps. Its words come from a second decision, which never saw a secret.
+func (m mask) apply(plan diff.Plan, in diff.Input) diff.Plan {
+	if len(m.secret) == 0 && !template.HoldsSecret(m.old.marked) && !template.HoldsSecret(m.new.marked) {
+		return plan
+	}
+	blind := diff.Decide(in.Masked(m.old.shown, m.new.shown, m.name, m.secret))
+	plan.Problems, plan.Notes = m.findings(plan.Problems, blind.Problems), m.findings(plan.Notes, blind.Notes)
+	if plan.Confirm != "" {
+		plan.Confirm = cmp.Or(blind.Confirm, "Confirm: "+Hidden)
+	}
+	plan.Causes = m.changes(plan.Causes)
+	plan.Drift = slices.Clone(plan.Drift)
+	for i, d := range plan.Drift {
+		if path := m.path(d.Path); m.secret[path] {
+			plan.Drift[i] = diff.Change{Path: path, Before: m.new.shown.Values[path], After: template.Masked}
+		}
+	}
+	plan.Steps = slices.Clone(plan.Steps)
+	for i, step := range plan.Steps {
+		plan.Steps[i] = m.step(step)
+	}
+	return plan
+}
+
+func (m mask) step(step diff.Step) diff.Step {
+	shown := diff.Step{Type: step.Type, Hop: step.Hop, Changes: m.changes(step.Changes)}
+	switch {
+	case step.Type == diff.DeleteCluster || step.Type == diff.DeleteProfile:
+		shown.Hop = m.name
+	case !slices.Equal(shown.Changes, step.Changes):
+		shown.Hop = ""
+	}
+	return shown
+}
+
+// path hides the key of a tag, if that is what is secret.
+func (m mask) path(path string) string {
+	if m.secret[pTags+".*"] && strings.HasPrefix(path, pTags+".") {
+		return pTags + ".*"
+	}
+	return path
+}
+
+func (m mask) changes(changes []diff.Change) (shown []diff.Change) {
+	for _, c := range changes {
+		if path := m.path(c.Path); m.secret[path] {
+			c = distinct(diff.Change{Path: path, Before: m.old.shown.Values[path], After: m.new.shown.Values[path]})
+		}
+		shown = append(shown, c)
+	}
+	return shown
+}
+
+// distinct tells two values of one secret apart.
+func distinct(c diff.Change) diff.Change {
+	if c.Before == c.After {
+		c.After += " (changed)"
+	}
+	return c
+}
+
+func (m mask) findings(findings, blind []diff.Finding) (shown []diff.Finding) {
+	safe, wording := map[diff.Finding]bool{}, map[diff.Finding]string{}
+	for _, f := range blind {
+		safe[f], wording[diff.Finding{Code: f.Code, Path: f.Path}] = true, f.Message
+	}
+	for _, f := range findings {
+		if !safe[f] {
+			f.Path = m.path(f.Path)
+			// The other decision does not know a secret leaf, so what it says of one is not what is true of it.
+			other := wording[diff.Finding{Code: f.Code, Path: f.Path}]
+			if m.secret[f.Path] && f.Code == diff.NotChecked {
+				other = ""
+			}
+			f.Message = cmp.Or(other, Hidden)
+		}
+		shown = append(shown, f)
+	}
+	return shown
+}
