@@ -49,7 +49,7 @@ func TestReplacementRollsBackEitherWay(t *testing.T) {
 			// The old template happens to confirm the way back.
 			e := started(t, via, quick, props{"Confirm": "replace:next"})
 			created := e.cluster().Tags[diff.OwnerTag]
-			e.world.UndoReplacementByUpdate = byUpdate
+			e.sim.UndoReplacementByUpdate = byUpdate
 			e.mustRollBack(rename)
 			equal(t, "clusters, id and owner", list{e.clusterNames(), e.name(), e.cluster().Tags[diff.OwnerTag]}, list{[]string{"prod"}, "prod", created})
 		}

@@ -90,7 +90,7 @@ func TestRollbackKeepsTheVersion(t *testing.T) { // containers-roadmap#497
 func TestActiveIsNotDone(t *testing.T) { // aws-cdk#7457
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := started(t, via, sim.Options{ShowEarly: true, Pace: 3 * time.Minute})
-		e.sim.Intercept = func(sim.Call) sim.Fault { e.world.Chill(); return sim.None }
+		e.sim.Intercept = func(sim.Call) sim.Fault { e.world.ColdStart(); return sim.None }
 		o := e.mustDeploy(props{"version": "1.34"})
 		if end := e.sim.Work()[1].End(); o.Requests[0].Ended.Before(end) {
 			t.Errorf("answered at %s, before the update ended at %s", o.Requests[0].Ended, end)

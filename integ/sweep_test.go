@@ -126,7 +126,7 @@ func sweep(t *testing.T, via entry, op operation, s setting, offset int) {
 		t.Run(name, func(t *testing.T) {
 			sweepRuns.Add(1)
 			tr = &trial{env: newEnv(t, via, s.Options), operation: op, wanted: wanted, mustPass: stepFault == ""}
-			tr.world.UndoReplacementByUpdate = s.undoByUpdate
+			tr.sim.UndoReplacementByUpdate = s.undoByUpdate
 			tr.run(atCall, fault, atStep, stepFault)
 		})
 		return tr
@@ -137,6 +137,9 @@ func sweep(t *testing.T, via entry, op operation, s setting, offset int) {
 	}
 	for f, fault := range callFaults {
 		for i := (offset + 5*f) % *stride; i < len(clean.calls); i += *stride {
+			if fault == sim.StaleRead && clean.calls[i] == "cloudformation:DescribeStacks" {
+				continue // the handler takes its direction from this one read
+			}
 			run(fmt.Sprintf("%s-at-%d-%s", fault, i, clean.calls[i]), i, fault, -1, "")
 		}
 	}

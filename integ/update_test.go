@@ -246,7 +246,7 @@ func TestIngressRules(t *testing.T) {
 func TestRevokeWaitsForTheEndpoint(t *testing.T) {
 	// Even if the new endpoint settings show before they hold.
 	e := started(t, direct, sim.Options{ShowEarly: true}, props{ingress: list{"10.1.0.0/16"}})
-	e.sim.Intercept = func(sim.Call) sim.Fault { e.world.Chill(); return sim.None }
+	e.sim.Intercept = func(sim.Call) sim.Fault { e.world.ColdStart(); return sim.None }
 	e.mustDeploy(props{cidrs: list{"203.0.113.0/24"}})
 	work, writes := e.sim.Work(), e.writes()
 	if revoke := writes[len(writes)-1]; revoke.Action != "ec2:RevokeSecurityGroupIngress" || revoke.At.Before(work[len(work)-1].End()) {

@@ -48,6 +48,9 @@ func (s *Stack) sort() {
 	}
 }
 
+// Needs lists the resources of its stack that a resource depends on directly.
+func (r *Resource) Needs() []*Resource { return r.dependencies() }
+
 // dependencies counts both branches of every condition, as CloudFormation's own check does.
 func (r *Resource) dependencies() (found []*Resource) {
 	seen := map[*Resource]bool{}

@@ -41,7 +41,7 @@ func (s *Sim) replay(token string) (any, *apiError) {
 	if token != "" && (len(token) < 33 || len(token) > 126) {
 		return nil, invalid("The client request token parameter must be between 33 and 126 characters.")
 	}
-	if s.ReplayTokens && token != "" {
+	if token != "" && s.tokens[token] != nil && s.switched("ReplayTokens", s.ReplayTokens) {
 		return s.tokens[token], nil
 	}
 	return nil, nil
@@ -159,24 +159,36 @@ func (s *Sim) describeCluster(r *request, c *cluster) (any, *apiError) {
 	if status == "DELETING" && (r.stale || s.now.Sub(c.deleted) < statusLag) {
 		status = "ACTIVE" // Terraform's provider tolerates this
 	}
-	if c.previous != nil && (r.stale || s.now.Before(c.staleUntil)) {
+	if c.previous != nil && (r.stale || s.switched("StaleReads", s.now.Before(c.staleUntil))) {
 		shown.Settings = c.previous.Settings
-	} else if w := c.running(); w != nil && s.ShowEarly {
+	} else if w := c.running(); w != nil && s.switched("ShowEarly", s.ShowEarly) {
 		shown = clone(shown)
 		w.apply(&shown)
 	}
-	if w := c.running(); w != nil && !r.stale && s.now.Sub(w.Start) >= statusLag && (!s.QuickUpdatesHide || durations[w.Type] > time.Minute) {
-		status = "UPDATING"
+	if w := c.running(); w != nil && !r.stale && s.now.Sub(w.Start) >= statusLag {
+		if durations[w.Type] > time.Minute || !s.switched("QuickUpdatesHide", s.QuickUpdatesHide) {
+			status = "UPDATING"
+		}
 	}
 	return s.describe(c, shown, status), nil
 }
 
+// description is a cluster as EKS returns it.
+type description struct {
+	Cluster
+	ARN       string  `json:"arn"`
+	Status    string  `json:"status"`
+	Created   float64 `json:"createdAt"`
+	Endpoint  string  `json:"endpoint,omitempty"`
+	Health    object  `json:"health,omitempty"`
+	Identity  object  `json:"identity,omitempty"`
+	Authority object  `json:"certificateAuthority,omitempty"`
+}
+
 func (s *Sim) describe(c *cluster, shown Cluster, status string) object {
-	var out object
-	overlay(&out, shown)
-	out["arn"], out["status"], out["createdAt"] = s.ARN("eks", "cluster/"+c.Name), status, epoch(c.created)
+	out := description{Cluster: shown, ARN: s.ARN("eks", "cluster/"+c.Name), Status: status, Created: epoch(c.created)}
 	if status == "FAILED" {
-		out["health"] = object{"issues": []object{{"code": "InternalFailure", "message": "The control plane could not be started", "resourceIds": []string{c.Name}}}}
+		out.Health = object{"issues": []object{{"code": "InternalFailure", "message": "The control plane could not be started", "resourceIds": []string{c.Name}}}}
 	}
 	if status != "CREATING" && status != "FAILED" {
 		id := strings.ToUpper(strings.ReplaceAll(c.id, "-", ""))
@@ -185,9 +197,9 @@ func (s *Sim) describe(c *cluster, shown Cluster, status string) object {
 		if c.Network.Family == "ipv6" {
 			domain = ".api.example"
 		}
-		out["endpoint"] = "https://" + id + ".gr7." + s.Region + domain
-		out["identity"] = object{"oidc": object{"issuer": "https://oidc.eks." + s.Region + ".example/id/" + id}}
-		out["certificateAuthority"] = object{"data": s.certificates(id)}
+		out.Endpoint = "https://" + id + ".gr7." + s.Region + domain
+		out.Identity = object{"oidc": object{"issuer": "https://oidc.eks." + s.Region + ".example/id/" + id}}
+		out.Authority = object{"data": s.certificates(id)}
 	}
 	return object{"cluster": out}
 }
@@ -197,7 +209,7 @@ func epoch(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
 // certificates has the size of an RSA-2048 certificate, or two.
 func (s *Sim) certificates(id string) string {
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: bytes.Repeat([]byte(id), 26)})
-	if s.TwoCertificates {
+	if s.switched("TwoCertificates", s.TwoCertificates) {
 		bundle = bytes.Repeat(bundle, 2)
 	}
 	return base64.StdEncoding.EncodeToString(bundle)
@@ -211,11 +223,11 @@ func (s *Sim) deleteCluster(_ *request, c *cluster) (any, *apiError) {
 	switch {
 	case c.status == "DELETING":
 		return nil, inUse("Cluster %s is being deleted", c.Name)
-	case c.status == "CREATING" && s.NoDeleteWhileMaking:
+	case c.status == "CREATING" && s.switched("NoDeleteWhileMaking", s.NoDeleteWhileMaking):
 		return nil, inUse("Cluster %s is being created", c.Name)
 	case c.status == "ACTIVE" && *c.DeletionProtection:
 		return nil, badRequest("Cluster %s cannot be deleted while DeletionProtection is enabled.", c.Name)
-	case c.running() != nil || s.now.Before(c.busyUntil):
+	case c.running() != nil || s.switched("HiddenBusy", s.now.Before(c.busyUntil)):
 		return nil, inUse("Cannot delete because cluster %s currently has an update in progress", c.Name)
 	case len(c.nodegroups) > 0:
 		return nil, inUse("Cluster has nodegroups attached")

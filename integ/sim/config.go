@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -50,8 +49,20 @@ func (s *Sim) updateConfig(r *request, c *cluster) (any, *apiError) {
 	})
 }
 
+// The update's params are the fields that were sent (the user guide, "Configure network access to the cluster endpoint").
 func endpointChange(c *cluster, in *VPC) change {
+	var params []param
+	if in.Public != nil {
+		params = append(params, jsonParam("EndpointPublicAccess", in.Public))
+	}
+	if in.Private != nil {
+		params = append(params, jsonParam("EndpointPrivateAccess", in.Private))
+	}
+	if in.Cidrs != nil {
+		params = append(params, jsonParam("PublicAccessCidrs", in.Cidrs))
+	}
 	return change{
+		params: params,
 		noOp: invalid("Cluster is already at the desired configuration with endpointPrivateAccess: %t , endpointPublicAccess: %t, and Public Endpoint Restrictions: %v",
 			*c.VPC.Private, *c.VPC.Public, c.VPC.Cidrs),
 		apply: func(c *Cluster) {
@@ -70,7 +81,8 @@ func (s *Sim) placementChange(c *cluster, in *VPC) change {
 		if in.Subnets != nil {
 			c.VPC.Subnets = sorted(in.Subnets)
 		}
-		if len(in.Groups) > 0 || in.Groups != nil && !s.IgnoreEmptyGroups {
+		clears := in.Groups != nil && len(in.Groups) == 0 && len(c.VPC.Groups) > 0
+		if len(in.Groups) > 0 || clears && !s.switched("IgnoreEmptyGroups", s.IgnoreEmptyGroups) {
 			c.VPC.Groups = sorted(in.Groups)
 		}
 	}}
@@ -96,6 +108,7 @@ func loggingChange(in *Logging) change {
 	return change{
 		noOp:    invalid("No changes needed for the logging config provided"),
 		illegal: checkLogging(in),
+		params:  []param{jsonParam("ClusterLogging", in)},
 		apply:   func(c *Cluster) { c.setLogs(in) },
 	}
 }
@@ -117,7 +130,7 @@ func (c *Cluster) setLogs(in *Logging) {
 }
 
 func accessChange(c *cluster, mode string) change {
-	ch := change{target: mode, params: []param{{"AuthenticationMode", strconv.Quote(mode)}}, apply: func(c *Cluster) { c.Access.Mode = mode }}
+	ch := change{target: mode, params: []param{jsonParam("AuthenticationMode", mode)}, apply: func(c *Cluster) { c.Access.Mode = mode }}
 	if slices.Index(authModes, mode) != slices.Index(authModes, c.Access.Mode)+1 {
 		ch.illegal = invalid("Unsupported authentication mode update from %s to %s", c.Access.Mode, mode)
 	}
@@ -157,7 +170,7 @@ func (s *Sim) autoModeChange(c *cluster, in *Settings) change {
 }
 
 func (s *Sim) defaultGateway(c *Cluster) {
-	if b := c.Network.Balancing; s.GatewayByDefault && b.on() && b.Gateway == nil {
+	if b := c.Network.Balancing; b.on() && b.Gateway == nil && s.switched("GatewayByDefault", s.GatewayByDefault) {
 		overlay(&b.Gateway, object{"crds": object{"managed": true}})
 	}
 }

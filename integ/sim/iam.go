@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -72,10 +71,22 @@ func denied(role, action, resource string) *apiError {
 	return fail(403, "AccessDeniedException", "User: %s is not authorized to perform: %s on resource: %s", role, action, resource)
 }
 
-// like matches IAM's wildcards, which also match a slash.
+// like matches IAM's wildcards, * and ?.
 func like(pattern, value string) bool {
-	ok, _ := path.Match(strings.ReplaceAll(pattern, "/", "|"), strings.ReplaceAll(value, "/", "|")) // a bad pattern matches nothing
-	return ok
+	for ; pattern != "" && pattern[0] != '*'; pattern, value = pattern[1:], value[1:] {
+		if value == "" || pattern[0] != '?' && pattern[0] != value[0] {
+			return false
+		}
+	}
+	if pattern == "" || pattern == "*" {
+		return pattern == "*" || value == ""
+	}
+	for i := range len(value) + 1 {
+		if like(pattern[1:], value[i:]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (st Statement) holds(context map[string]string) bool {
@@ -97,8 +108,11 @@ func (s *Sim) authorize(r *request, action, resource string, context map[string]
 	allowed := !limited
 	for _, st := range statements {
 		for _, a := range st.Actions {
+			if !strings.EqualFold(a, action) && (!strings.ContainsAny(a, "*?") || !like(strings.ToLower(a), strings.ToLower(action))) {
+				continue
+			}
 			for _, pattern := range st.Resources {
-				if like(strings.ToLower(a), strings.ToLower(action)) && like(pattern, resource) && st.holds(context) {
+				if like(pattern, resource) && st.holds(context) {
 					s.used[Grant{r.role, a, pattern}], allowed = true, true
 				}
 			}

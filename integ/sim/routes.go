@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
@@ -72,9 +71,9 @@ func (s *Sim) routeOthers(mux *http.ServeMux) {
 		"ec2:AuthorizeSecurityGroupIngress":  s.authorizeIngress,
 		"ec2:RevokeSecurityGroupIngress":     s.revokeIngress,
 		"cloudformation:DescribeStacks":      s.onStack(describeStack),
-		"cloudformation:DescribeStackEvents": s.onStack(describeEvents),
+		"cloudformation:DescribeStackEvents": s.onStack(s.describeEvents),
 		"cloudformation:GetTemplate":         s.onStack(getTemplate),
-		"cloudformation:ListStackResources":  s.onStack(listResources),
+		"cloudformation:ListStackResources":  s.onStack(s.listResources),
 		"cloudformation:ListExports":         s.listExports,
 	}
 	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, raw *http.Request) {
@@ -95,12 +94,5 @@ func (s *Sim) routeOthers(mux *http.ServeMux) {
 	mux.HandleFunc("PUT /responses/", func(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, s.read(r), "s3:PutObject", s.putResponse)
 	})
-	mux.HandleFunc("POST /2015-03-31/functions/{function}/invocations", func(w http.ResponseWriter, r *http.Request) {
-		out, err := s.Invoke(r.PathValue("function"), s.read(r).body)
-		if err != nil {
-			w.Header().Set("X-Amz-Function-Error", "Unhandled")
-			out, _ = json.Marshal(object{"errorMessage": err.Error()})
-		}
-		_, _ = w.Write(out) // the caller may have gone
-	})
+	mux.HandleFunc("POST /2015-03-31/functions/{function}/invocations", s.invoke)
 }

@@ -19,27 +19,6 @@ import (
 // Account is the simulated account.
 const Account = "111122223333"
 
-// Options has a switch for each behaviour of AWS that is unconfirmed. The zero value is the likeliest reading.
-type Options struct {
-	ReplayTokens        bool          // a repeated client token returns the first result
-	AcceptNoOps         bool          // update types with no reported "no change" error accept one
-	IgnoreEmptyGroups   bool          // securityGroupIds: [] leaves the groups as they are
-	QuickUpdatesHide    bool          // short updates never show UPDATING
-	ShowEarly           bool          // DescribeCluster shows a running update's values
-	AllowSkew           bool          // node groups may lag when the version goes up
-	TwoCertificates     bool          // the CA data holds a second certificate
-	ResolveAliases      bool          // a KMS alias is reported as its key
-	GatewayByDefault    bool          // Auto Mode manages the Gateway API's CRDs unless told not to
-	NoDeleteWhileMaking bool          // a CREATING cluster cannot be deleted
-	StaleReads          time.Duration // how long old values outlive a successful update
-	HiddenBusy          time.Duration // EKS's own work after an upgrade; two minutes if zero
-	CallsPerSecond      int           // EKS's rate limit; none if zero
-
-	Region, Partition string        // us-east-1 and aws if empty
-	Pace              time.Duration // if set, how long all work takes
-	AnyVersion        bool          // offer every version, in standard support
-}
-
 // Call is one request, as received and answered.
 type Call struct {
 	At       time.Time
@@ -62,6 +41,7 @@ const (
 	LoseReply   Fault = "lost-reply" // the call takes effect
 	StaleRead   Fault = "stale-read" // a read shows the state before the last change
 	Deny        Fault = "denied"
+	NoRoute     Fault = "no-route" // the connection is dropped, and the call has no effect
 )
 
 // Sim is one account and region. Set its hooks while no call is in flight.
@@ -73,22 +53,26 @@ type Sim struct {
 	Intercept func(Call) Fault
 	// OnStart may change the duration and outcome of work that EKS accepts. It must not call the Sim.
 	OnStart func(*Work)
+	// RenameType, if set, gives the name under which EKS reports an update type. It must not call the Sim.
+	RenameType func(string) string
 	// Invoke serves Lambda's Invoke.
 	Invoke func(function string, payload []byte) ([]byte, error)
 
-	server *httptest.Server
-	mu     sync.Mutex
-	now    time.Time
-	serial int
-	calls  []Call
-	work   []*Work
-	tokens map[string]any
-	window []time.Time // the last second's EKS calls
+	server  *httptest.Server
+	mu      sync.Mutex
+	now     time.Time
+	serial  int
+	calls   []Call
+	work    []*Work
+	tokens  map[string]any
+	effects map[string]bool
+	window  []time.Time // the last second's EKS calls
 
 	clusters map[string]*cluster
+	stacks   []*stackHistory // oldest first
 	ec2State
 	iamState
-	stackState
+	waiterState
 }
 
 // Start serves a new simulator on a loopback port.
@@ -96,9 +80,10 @@ func Start(o Options) *Sim {
 	o.Region, o.Partition, o.HiddenBusy = cmp.Or(o.Region, "us-east-1"), cmp.Or(o.Partition, "aws"), cmp.Or(o.HiddenBusy, 2*time.Minute)
 	s := &Sim{
 		Options: o, now: time.Now().UTC().Truncate(time.Second), tokens: map[string]any{}, clusters: map[string]*cluster{},
-		ec2State:   ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}},
-		iamState:   iamState{keys: map[string]string{}, policies: map[string][]Statement{}, trust: map[string][]string{}, used: map[Grant]bool{}},
-		stackState: stackState{stacks: map[string]*Stack{}, executions: map[string]bool{}},
+		ec2State:    ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}},
+		iamState:    iamState{keys: map[string]string{}, policies: map[string][]Statement{}, trust: map[string][]string{}, used: map[Grant]bool{}},
+		waiterState: waiterState{executions: map[string]bool{}},
+		effects:     map[string]bool{},
 	}
 	mux := http.NewServeMux()
 	s.routeEKS(mux)

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +12,11 @@ import (
 type param struct {
 	Type  string `json:"type"`
 	Value string `json:"value"`
+}
+
+func jsonParam(typ string, value any) param {
+	text, _ := json.Marshal(value) // it was decoded from JSON
+	return param{typ, string(text)}
 }
 
 type updateRequest struct {
@@ -45,14 +51,14 @@ func (s *Sim) update(r *request, c *cluster, recognise func(in *Settings) (chang
 		return nil, badRequest("Cluster is currently not in Active State, so it cannot be updated")
 	case running != nil:
 		return nil, inUse("Cannot %s because cluster %s currently has update %s in progress", ch.typ, c.Name, running.ID)
-	case s.now.Before(c.busyUntil): // containers-roadmap#2677
+	case s.switched("HiddenBusy", s.now.Before(c.busyUntil)): // containers-roadmap#2677
 		return nil, inUse("Cannot %s because cluster %s currently has an update in progress", ch.typ, c.Name)
 	case ch.illegal != nil:
 		return nil, ch.illegal
 	}
 	after := clone(c.Cluster)
 	ch.apply(&after)
-	if reflect.DeepEqual(clone(after), clone(c.Cluster)) && (ch.noOp != nil || !s.AcceptNoOps) {
+	if reflect.DeepEqual(clone(after), clone(c.Cluster)) && (ch.noOp != nil || !s.switched("AcceptNoOps", s.AcceptNoOps)) {
 		return nil, cmp.Or(ch.noOp, invalid("The request matches the current configuration"))
 	}
 	if err := s.check(&after, false); err != nil {
@@ -74,7 +80,7 @@ func (s *Sim) update(r *request, c *cluster, recognise func(in *Settings) (chang
 	})
 	w.params, w.apply, r.updateID = ch.params, ch.apply, w.ID
 	c.updates = append(c.updates, w)
-	s.tokens[in.Token] = w.describe(false)
+	s.tokens[in.Token] = s.describeWork(w, false)
 	return s.tokens[in.Token], nil
 }
 
@@ -87,7 +93,7 @@ func (s *Sim) updateVersion(r *request, c *cluster) (any, *apiError) {
 		}
 		var lagging []string
 		for name, g := range c.nodegroups {
-			if g.version != c.Version && !s.AllowSkew {
+			if g.version != c.Version && !s.switched("AllowSkew", s.AllowSkew) {
 				lagging = append(lagging, name)
 			}
 		}
@@ -125,15 +131,25 @@ func (s *Sim) associateEncryption(r *request, c *cluster) (any, *apiError) {
 func (s *Sim) resolveAliases(entries []Encryption) []Encryption {
 	entries = slices.Clone(entries)
 	for i := range entries {
-		if key := &entries[i].Provider.Key; s.ResolveAliases {
+		if key := &entries[i].Provider.Key; strings.Contains(*key, ":alias/") && s.switched("ResolveAliases", s.ResolveAliases) {
 			*key = strings.Replace(*key, ":alias/", ":key/behind-", 1)
 		}
 	}
 	return entries
 }
 
-func (w *Work) describe(ended bool) object {
-	out := object{"id": w.ID, "type": w.Type, "status": "InProgress", "createdAt": epoch(w.Start), "params": w.params, "errors": []object{}}
+func (s *Sim) reportedType(typ string) string {
+	if typ == "ControlPlaneScalingConfigUpdate" && s.switched("OtherTierName", s.OtherTierName) {
+		return "ScalingTierConfigUpdate"
+	}
+	if s.RenameType != nil {
+		return s.RenameType(typ)
+	}
+	return typ
+}
+
+func (s *Sim) describeWork(w *Work, ended bool) object {
+	out := object{"id": w.ID, "type": s.reportedType(w.Type), "status": "InProgress", "createdAt": epoch(w.Start), "params": w.params, "errors": []object{}}
 	switch {
 	case !ended:
 	case w.Outcome == Failed:
@@ -161,7 +177,7 @@ func (s *Sim) listUpdates(r *request, c *cluster) (any, *apiError) {
 func (s *Sim) describeUpdate(r *request, c *cluster) (any, *apiError) {
 	for _, w := range c.updates {
 		if w.ID == r.PathValue("id") {
-			return w.describe(w.Ended && !r.stale), nil
+			return s.describeWork(w, w.Ended && !r.stale), nil
 		}
 	}
 	return nil, notFound("No update found for ID: %s", r.PathValue("id"))

@@ -2,255 +2,248 @@ package stack
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
-// Stack is a stack and those nested in it. Clusters and profiles go to their provider;
-// other resources exist at once, as far as a cluster can tell.
-type Stack struct {
-	*World
-	Name string
-	// Via, if set, is the function that gets every request, whatever the ServiceToken.
-	Via string
-	// EnforceIAM limits the stack's roles to their policies.
-	EnforceIAM bool
-	// Prepare may edit an event, or choose its request's id, before it is sent.
-	Prepare func(*Request, map[string]any)
-
-	app       *template.App
-	resources map[string]*resource
-	order     []string // the keys of resources, each after those it depends on
-	stackIDs  map[string]string
-	sent      []*Request
-	undoing   *operation
-	current   atomic.Pointer[Request]
-	cancelled atomic.Bool
+// attempt is one call of Deploy.
+type attempt struct {
+	*Stack
+	app      *template.App
+	declared map[*template.Stack][]*template.Resource // each after those it depends on
 }
 
-// resource is a resource as deployed. A change makes a new one.
-type resource struct {
-	key, path, logicalID, stackID, typ string
-
-	id                     string
-	props                  map[string]any
-	attributes             map[string]string
-	retain, retainReplaced bool
-	secret                 bool // props holds a NoEcho value
-}
-
-func (r *resource) custom() bool { return diff.ResourceOf(r.typ) != "" }
-
-// Outcome is how an operation ended.
-type Outcome struct {
-	Status   string
-	Requests []*Request
-}
-
-// OK reports whether the operation did what was asked.
-func (o Outcome) OK() bool {
-	return strings.HasSuffix(o.Status, "_COMPLETE") && !strings.Contains(o.Status, "ROLLBACK")
-}
-
-// Reasons joins the reasons of the requests that failed.
-func (o Outcome) Reasons() string {
-	var reasons []string
-	for _, r := range o.Requests {
-		if !r.OK() {
-			reasons = append(reasons, r.Reason)
-		}
-	}
-	return strings.Join(reasons, "\n")
-}
-
-// NewStack returns a stack that has yet to be created.
-func (w *World) NewStack(name string) *Stack {
-	return &Stack{World: w, Name: name, resources: map[string]*resource{}, stackIDs: map[string]string{}}
-}
-
-// PhysicalID is the id of the resource at a path, if it exists.
-func (s *Stack) PhysicalID(path string) string { return s.at(path).id }
-
-// Attributes are those of the resource at a path.
-func (s *Stack) Attributes(path string) map[string]string { return s.at(path).attributes }
-
-// Clusters gives the properties of each cluster, by its path.
-func (s *Stack) Clusters() map[string]map[string]any {
-	all := map[string]map[string]any{}
-	for _, r := range s.resources {
-		if diff.ResourceOf(r.typ) == diff.Cluster {
-			all[r.path] = r.props
-		}
-	}
-	return all
-}
-
-func (s *Stack) at(path string) *resource {
-	for _, r := range s.resources {
-		if r.path == path {
-			return r
-		}
-	}
-	return &resource{}
-}
-
-// operation is what a deployment has done so far.
-type operation struct {
-	before   map[string]*resource
-	tried    map[string]*resource // custom resources that were sent an Update, with their new properties
-	made     []*resource          // what a rollback deletes
-	replaced []*resource          // what success deletes
-}
-
-// Deploy creates or updates the stack. With thenFail, another resource fails after all of the app's.
+// Deploy creates or updates the app's stacks in turn, up to the first that fails. It deletes those that the app
+// no longer has, and first, as the CDK's CLI does, one whose creation was rolled back.
+// With thenFail, another resource fails after all of a stack's own: in the first stack that made a request, or else the last.
 func (s *Stack) Deploy(app *template.App, thenFail bool) (Outcome, error) {
-	verb := "UPDATE"
-	if s.app == nil {
-		verb = "CREATE"
-	}
-	oldApp, oldOrder := s.app, s.order
-	op := &operation{before: s.resources, tried: map[string]*resource{}}
-	s.bind(app)
-	s.app, s.resources, s.order, s.sent = app, maps.Clone(s.resources), nil, nil
-	s.setStatus(verb + "_IN_PROGRESS")
-
-	ok := true
-	for _, declared := range app.Resources() {
-		if ok = s.apply(op, declared); !ok || app.Err() != nil {
-			break
+	s.sent = nil
+	for _, u := range slices.Clone(s.tops) {
+		if strings.HasPrefix(u.status, "ROLLBACK_") && !s.destroy(u, "DELETE_IN_PROGRESS") {
+			return Outcome{u.status, s.sent}, nil
+		}
+		if u.status == rollbackFailed {
+			return Outcome{}, fmt.Errorf("stack %s is in %s state and can not be updated", u.id, u.status)
 		}
 	}
-	if err := app.Err(); err != nil {
-		return Outcome{}, err
+	s.bind(app)
+	a := &attempt{s, app, map[*template.Stack][]*template.Resource{}}
+	for _, r := range app.Resources() {
+		a.declared[r.Stack] = append(a.declared[r.Stack], r)
 	}
-	if s.cancelled.Swap(false) || thenFail || !ok {
-		s.app, s.order = cmp.Or(oldApp, app), oldOrder
-		outcome := s.rollBack(op, verb)
-		s.app = oldApp
-		return outcome, nil
+	status := "UPDATE_COMPLETE"
+	for i, t := range app.Stacks {
+		u := s.units[t.Key()]
+		reason := a.forward(u, t)
+		if err := app.Err(); err != nil {
+			return Outcome{}, err
+		}
+		if s.cancelled.Swap(false) || thenFail && (len(s.sent) > 0 || i == len(app.Stacks)-1) {
+			reason = cmp.Or(reason, failedTo(u.verb(), "AnotherResource"))
+		}
+		if reason != "" {
+			return s.halt(u, reason), nil
+		}
+		s.succeed(u)
+		status = u.status
 	}
+	for _, u := range slices.Backward(slices.Clone(s.tops)) {
+		inApp := slices.ContainsFunc(app.Stacks, func(t *template.Stack) bool { return t.Key() == u.key })
+		if !inApp && !s.destroy(u, "DELETE_IN_PROGRESS") {
+			status = u.status
+		}
+	}
+	s.export(app)
+	return Outcome{status, s.sent}, app.Err()
+}
 
-	for _, key := range oldOrder {
-		if !slices.Contains(s.order, key) {
-			delete(s.resources, key)
-			if !op.before[key].retain {
-				op.replaced = append(op.replaced, op.before[key])
+// verb is that of the operation that is going forward.
+func (u *unit) verb() string { return strings.TrimSuffix(u.status, "_IN_PROGRESS") }
+
+func failedTo(verb, logicalID string) string {
+	return fmt.Sprintf("The following resource(s) failed to %s: [%s]. ", strings.ToLower(verb), logicalID)
+}
+
+// forward creates and updates a stack's resources. It returns the reason if one fails.
+func (a *attempt) forward(u *unit, t *template.Stack) (reason string) {
+	if u.deployment == nil {
+		u.deployment = &deployment{before: u.contents, first: u.status == "", touched: map[string]bool{}}
+		u.held = maps.Clone(u.held)
+	}
+	u.template, u.parameters, u.wanted, u.unstarted = string(t.Source), parametersOf(t), a.declared[t], map[string]*resource{}
+	if u.status == "" {
+		a.setStatus(u, "CREATE_IN_PROGRESS", userInitiated)
+	} else {
+		a.setStatus(u, "UPDATE_IN_PROGRESS", userInitiated)
+	}
+	for i, declared := range u.wanted {
+		verb := verbFor(u.held[declared.ID])
+		if !a.apply(u, declared) || a.cancelled.Load() || a.app.Err() != nil {
+			a.noteUnstarted(u, u.wanted[i:])
+			return failedTo(verb, declared.ID)
+		}
+	}
+	return ""
+}
+
+func verbFor(old *resource) string {
+	if old == nil || old.failed == "CREATE" {
+		return "CREATE"
+	}
+	return "UPDATE"
+}
+
+func (a *attempt) noteUnstarted(u *unit, rest []*template.Resource) {
+	for _, declared := range rest {
+		if old := u.before.held[declared.ID]; a.Sim.UndoUnstarted && old != nil && old.custom() && !u.touched[declared.ID] {
+			if r := a.evaluate(u, declared); !reflect.DeepEqual(old.props, r.props) {
+				r.id, u.unstarted[declared.ID] = old.id, r
 			}
 		}
 	}
-	if verb == "UPDATE" {
-		s.setStatus("UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
-	}
-	s.deleteAll(op.replaced) // a failure here is reported, and the update succeeds
-	for name, value := range app.Exported() {
-		s.exports[name] = template.Text(value())
-	}
-	return s.finish(verb + "_COMPLETE"), app.Err()
 }
 
-func (s *Stack) apply(op *operation, declared *template.Resource) bool {
-	r := s.evaluate(declared)
-	old := op.before[r.key]
-	s.order = append(s.order, r.key)
-	if !r.custom() {
-		s.identify(r, old, declared)
-		s.install(r)
-		return true
-	}
-
-	var req *Request
+// apply brings one resource to what is declared, and reports whether that worked.
+func (a *attempt) apply(u *unit, declared *template.Resource) bool {
+	r, old := a.evaluate(u, declared), u.held[declared.ID]
 	switch {
-	case old == nil:
-		req = s.send("Create", r, nil)
-		r.id = cmp.Or(req.ReportedID, s.Name+"-"+r.logicalID+"-1A2B3C4D5E6F7")
-	case old.typ != r.typ || s.Via == "" && old.props["ServiceToken"] != r.props["ServiceToken"]:
-		s.sent = append(s.sent, &Request{Type: "Update", Resource: r.path, Answer: Answer{Status: "FAILED", Reason: "Modifying the service token or type is not allowed"}})
+	case a.app.Err() != nil:
 		return false
-	case reflect.DeepEqual(old.props, r.props):
-		r.id, r.attributes, s.resources[r.key] = old.id, old.attributes, r
+	case r.path == a.FailAt:
+		return a.failUntouched(r, old, "Simulated failure")
+	case r.nested != nil:
+		return a.applyNested(r, old, declared.Nested)
+	case old == nil:
+		return a.create(r)
+	case old.failed == "CREATE":
+		return a.discard(old) && a.create(r)
+	case old.typ != r.typ || r.custom() && a.Via == "" && old.props["ServiceToken"] != r.props["ServiceToken"]:
+		return a.failUntouched(r, old, a.report(r, old, "Modifying the service token or type is not allowed"))
+	case old.lastGood == nil && reflect.DeepEqual(old.props, r.props):
+		r.id, r.attributes, u.held[r.logicalID] = old.id, old.attributes, r
+		if old.failed != "" {
+			a.event(r, "UPDATE_COMPLETE", "")
+		}
 		return true
-	default:
-		r.id = old.id
-		req = s.send("Update", r, old.props)
-		r.id, op.tried[r.key] = cmp.Or(req.ReportedID, old.id), r
 	}
-	// A new id counts as a replacement even beside FAILED (aws-cdk#4310).
-	if old == nil && !r.retain || old != nil && r.id != old.id {
-		op.made = append(op.made, r)
-	}
-	if old != nil && r.id != old.id && !r.retainReplaced {
-		op.replaced = append(op.replaced, old)
-	}
-	r.attributes, s.resources[r.key] = req.Data, r
-	return req.OK() && !s.cancelled.Load()
+	return a.update(r, old)
 }
 
-func (s *Stack) rollBack(op *operation, verb string) Outcome {
-	prefix := strings.TrimPrefix(verb+"_ROLLBACK", "CREATE_")
-	s.undoing = op
-	s.setStatus(prefix + "_IN_PROGRESS")
-	s.resources = maps.Clone(op.before)
-	for _, key := range s.order {
-		old, tried := op.before[key], op.tried[key]
-		if !old.custom() {
-			s.install(old)
-		}
-		if tried == nil || tried.id != old.id && !s.UndoReplacementByUpdate {
-			continue
-		}
-		back := *old
-		back.id = tried.id
-		req := s.send("Update", &back, tried.props)
-		if !req.OK() {
-			return s.finish(prefix + "_FAILED")
-		}
-		back.id, back.attributes, s.resources[key] = req.ReportedID, req.Data, &back
-		// Cleanup deletes whichever the rollback did not report.
-		op.made = slices.DeleteFunc(op.made, func(r *resource) bool { return r.key == key && r.id == back.id })
-		if back.id != old.id {
-			op.made = append(op.made, old)
-		}
-	}
-	if verb == "UPDATE" {
-		s.setStatus("UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS")
-	}
-	if !s.deleteAll(op.made) && verb == "CREATE" {
-		return s.finish(prefix + "_FAILED")
-	}
-	return s.finish(prefix + "_COMPLETE")
+// report puts a failure of CloudFormation's own among the requests, for the outcome to tell. It returns the reason.
+func (s *Stack) report(r, old *resource, reason string) string {
+	typ, now := map[string]string{"CREATE": "Create", "UPDATE": "Update"}[verbFor(old)], s.Sim.Now()
+	s.sent = append(s.sent, &Request{Type: typ, Resource: r.path, Sent: now, Ended: now, Answer: Answer{Status: "FAILED", Reason: reason}})
+	return reason
 }
 
-// ContinueRollback tries a failed rollback again.
-func (s *Stack) ContinueRollback() Outcome {
-	s.sent = nil
-	return s.rollBack(s.undoing, "UPDATE")
+// failUntouched fails a resource without a request or an effect.
+func (s *Stack) failUntouched(r, old *resource, reason string) bool {
+	failed := *cmp.Or(old, r)
+	failed.failed = verbFor(old)
+	r.in.held[r.logicalID] = &failed
+	s.event(&failed, failed.failed+"_FAILED", reason)
+	return false
 }
 
-func (s *Stack) deleteAll(resources []*resource) (ok bool) {
-	ok = true
-	for _, r := range slices.Backward(resources) {
-		if r.custom() {
-			ok = s.send("Delete", r, nil).OK() && ok
-		}
+// discard makes way for the retry of a creation that failed.
+func (s *Stack) discard(failed *resource) bool {
+	if failed.id == "" || s.Sim.Switched("DeleteFailedLast", s.Sim.DeleteFailedLast) {
+		failed.in.left = append(failed.in.left, failed)
+		return true
+	}
+	return s.delete(failed)
+}
+
+func (s *Stack) create(r *resource) bool {
+	r.in.held[r.logicalID] = r
+	var ok bool
+	if r.custom() {
+		req := s.send("Create", r, nil)
+		r.id, r.attributes, ok = s.idAfter(req, r), req.Data, req.OK()
+	} else {
+		ok = s.applyNative(r, nil)
+	}
+	if !ok {
+		r.failed = "CREATE"
 	}
 	return ok
 }
 
-// Destroy deletes the stack.
-func (s *Stack) Destroy() Outcome {
-	s.sent = nil
-	s.setStatus("DELETE_IN_PROGRESS")
-	for _, key := range slices.Backward(s.order) {
-		if r := s.resources[key]; r != nil && !r.retain && !s.deleteAll([]*resource{r}) {
-			return s.finish("DELETE_FAILED")
+// idAfter is the id that CloudFormation records. It invents one for a Create that gave none (aws-cdk#26139).
+func (s *Stack) idAfter(req *Request, r *resource) string {
+	return cmp.Or(req.ReportedID, r.id, s.Name+"-"+r.logicalID+"-1A2B3C4D5E6F7")
+}
+
+func (s *Stack) update(r, old *resource) bool {
+	var ok bool
+	u := r.in
+	r.id, r.attributes, u.touched[r.logicalID] = old.id, old.attributes, true
+	if r.custom() {
+		req := s.send("Update", r, s.oldProperties(old))
+		if r.id, ok = s.idAfter(req, r), req.OK(); ok {
+			r.attributes = req.Data
 		}
-		delete(s.resources, key)
+	} else {
+		ok = s.applyNative(r, old)
 	}
-	return s.finish("DELETE_COMPLETE")
+	if !ok {
+		r.failed, r.lastGood = "UPDATE", old.goodProperties()
+	}
+	// A new id counts as a replacement even beside FAILED (aws-cdk#4310).
+	if r.id != old.id {
+		replaced := *old
+		replaced.replacedBy, u.left = r, append(u.left, &replaced)
+	}
+	u.held[r.logicalID] = r
+	return ok
+}
+
+// goodProperties are those of the resource's last creation or update that succeeded.
+func (r *resource) goodProperties() map[string]any {
+	if r.lastGood != nil {
+		return r.lastGood
+	}
+	return r.props
+}
+
+// oldProperties are those that a later operation sends as the old ones.
+func (s *Stack) oldProperties(r *resource) map[string]any {
+	if !reflect.DeepEqual(r.props, r.goodProperties()) && s.Sim.Switched("RetryFromFailed", s.Sim.RetryFromFailed) {
+		return r.props
+	}
+	return r.goodProperties()
+}
+
+// applyNested runs a nested stack's operation. One that updates then waits for its root's cleanup
+// (the CloudFormation user guide, "Troubleshooting").
+func (a *attempt) applyNested(r, old *resource, t *template.Stack) bool {
+	child, verb := r.nested, "UPDATE"
+	if child.status == "" {
+		verb = "CREATE"
+		a.event(r, "CREATE_IN_PROGRESS", "")
+	}
+	r.id, r.in.held[r.logicalID], r.in.touched[r.logicalID] = child.id, r, old != nil
+	a.event(r, verb+"_IN_PROGRESS", map[string]string{"CREATE": creationInitiated}[verb])
+	reason := a.forward(child, t)
+	switch {
+	case reason == "" && verb == "CREATE":
+		a.succeed(child)
+	case reason == "":
+		a.setStatus(child, updateCleanup, "")
+	case child.first || a.NoRollback:
+		a.setStatus(child, verb+"_FAILED", reason)
+	default:
+		a.turnBack(child, reason)
+	}
+	if reason != "" {
+		a.event(r, verb+"_FAILED", fmt.Sprintf("Embedded stack %s was not successfully %sd: %s", child.id, strings.ToLower(verb), reason))
+		return false
+	}
+	a.event(r, verb+"_COMPLETE", "")
+	return true
 }

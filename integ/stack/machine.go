@@ -3,6 +3,7 @@ package stack
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -22,15 +23,11 @@ type machine struct {
 }
 
 type state struct {
-	Type, Resource, ResultPath, Next, Default string
-	End                                       bool
-	Seconds                                   int
-	Retry                                     []struct {
-		ErrorEquals                  []string
-		IntervalSeconds, MaxAttempts int
-		BackoffRate                  float64
-	}
-	Catch []struct {
+	Type, Resource, ResultPath, Next, Default, SecondsPath string
+	End                                                    bool
+	Seconds                                                int
+	Retry                                                  []retrier
+	Catch                                                  []struct {
 		ErrorEquals      []string
 		ResultPath, Next string
 	}
@@ -40,6 +37,22 @@ type state struct {
 	}
 }
 
+type retrier struct {
+	ErrorEquals                      []string
+	IntervalSeconds, MaxDelaySeconds int
+	MaxAttempts                      *int
+	BackoffRate                      float64
+}
+
+func (r retrier) delay(attempt int) time.Duration {
+	seconds := float64(cmp.Or(r.IntervalSeconds, 1)) * math.Pow(cmp.Or(r.BackoffRate, 2), float64(attempt))
+	return time.Duration(min(seconds, float64(cmp.Or(r.MaxDelaySeconds, 86400))) * float64(time.Second))
+}
+
+// An execution fails when its history is full. Entering and leaving a state are two events,
+// and each call of a function three more: scheduled, started and ended.
+const historyLimit, stateEvents, callEvents = 25000, 2, 3
+
 type document = map[string]json.RawMessage
 
 type execution struct {
@@ -47,12 +60,13 @@ type execution struct {
 	machine
 	name, role string
 	ends       time.Time
-	steps      int
+	history    int
+	refusals   int // by a function that is waking
 }
 
 func (w *World) execute(start sim.Execution) {
 	declared := cmp.Or(w.machines[start.Machine], &resource{})
-	e := &execution{World: w, name: start.Name, role: declared.text("RoleArn")}
+	e := &execution{World: w, name: start.Name, history: 1, role: declared.text("RoleArn")}
 	definition := json.NewDecoder(strings.NewReader(declared.text("DefinitionString")))
 	definition.DisallowUnknownFields()
 	var input document
@@ -61,53 +75,85 @@ func (w *World) execute(start sim.Execution) {
 		return
 	}
 	e.ends = w.Sim.Now().Add(time.Duration(cmp.Or(e.TimeoutSeconds, 86400)) * time.Second)
-	w.after(0, func() { e.enter(e.StartAt, input, 0) })
+	w.after(0, func() { e.enter(e.StartAt, input) })
 }
 
 func (e *execution) fail(format string, args ...any) {
 	e.Faults = append(e.Faults, fmt.Errorf("execution %s: %s", e.name, fmt.Sprintf(format, args...)))
 }
 
-func (e *execution) enter(name string, input document, attempt int) {
-	// A history holds 25,000 events, and a state makes up to five.
-	e.steps++
-	if e.steps > 5000 || e.Sim.Now().After(e.ends) {
-		e.fail("ran too long")
+// record adds events to the history, and reports whether the execution goes on.
+func (e *execution) record(events int) bool {
+	e.history += events
+	switch {
+	case e.history >= historyLimit:
+		e.fail("its history has reached %d events", historyLimit)
+	case e.Sim.Now().After(e.ends):
+		e.fail("timed out")
+	default:
+		return true
+	}
+	return false
+}
+
+func (e *execution) enter(name string, input document) {
+	if !e.record(stateEvents) {
 		return
 	}
 	switch s := e.States[name]; s.Type {
 	case "Succeed":
 	case "Wait":
-		e.after(time.Duration(s.Seconds)*time.Second, func() { e.enter(s.Next, input, 0) })
+		e.wait(s, input)
 	case "Choice":
 		e.choose(s, input)
 	case "Task":
-		e.task(name, s, input, attempt)
+		e.task(name, s, input, make([]int, len(s.Retry)))
 	default:
 		e.fail("the state %q is missing or of an unknown type", name)
 	}
 }
 
+// find follows a path such as $.a.b.
+func find(at document, path string) (value json.RawMessage) {
+	for _, key := range strings.Split(path, ".")[1:] {
+		value, at = at[key], nil
+		_ = json.Unmarshal(value, &at) // a leaf has no keys
+	}
+	return value
+}
+
+func (e *execution) wait(s state, input document) {
+	if s.SecondsPath != "" {
+		var seconds *int
+		if err := json.Unmarshal(find(input, s.SecondsPath), &seconds); err != nil || seconds == nil || *seconds < 0 {
+			e.fail("%s is no whole number of seconds", s.SecondsPath)
+			return
+		}
+		s.Seconds = *seconds
+	}
+	e.after(time.Duration(s.Seconds)*time.Second, func() { e.enter(s.Next, input) })
+}
+
 func (e *execution) choose(s state, input document) {
 	for _, choice := range s.Choices {
-		at, value := input, json.RawMessage(nil)
-		for _, key := range strings.Split(choice.Variable, ".")[1:] {
-			value, at = at[key], nil
-			_ = json.Unmarshal(value, &at) // a leaf has no keys
-		}
+		value := find(input, choice.Variable)
 		if value == nil {
 			e.fail("%s is not in the input", choice.Variable)
 			return
 		}
 		if string(value) == fmt.Sprint(choice.BooleanEquals) {
-			e.enter(choice.Next, input, 0)
+			e.enter(choice.Next, input)
 			return
 		}
 	}
-	e.enter(s.Default, input, 0)
+	e.enter(s.Default, input)
 }
 
-func (e *execution) task(name string, s state, input document, attempt int) {
+// task calls a function. Each retrier has its own count of attempts, and only the first that matches an error is asked.
+func (e *execution) task(name string, s state, input document, attempts []int) {
+	if !e.record(callEvents) {
+		return
+	}
 	if !e.Sim.Allows(e.role, "lambda:InvokeFunction", s.Resource) {
 		e.fail("%s may not invoke %s", e.role, s.Resource)
 		return
@@ -116,26 +162,43 @@ func (e *execution) task(name string, s state, input document, attempt int) {
 	out, err := e.Invoke(s.Resource, payload)
 	if err == nil {
 		if !s.End {
-			e.enter(s.Next, place(input, s.ResultPath, out), 0)
+			e.enter(s.Next, place(input, s.ResultPath, out))
 		}
 		return
 	}
-	for _, r := range s.Retry {
-		if slices.Contains(r.ErrorEquals, "States.ALL") && attempt < r.MaxAttempts {
-			seconds := float64(r.IntervalSeconds) * math.Pow(cmp.Or(r.BackoffRate, 2), float64(attempt))
-			e.after(time.Duration(seconds)*time.Second, func() { e.enter(name, input, attempt+1) })
+	errorName := e.nameOf(err)
+	matches := func(names []string) bool {
+		return slices.Contains(names, errorName) || slices.Contains(names, "States.ALL") || slices.Contains(names, "States.TaskFailed")
+	}
+	if i := slices.IndexFunc(s.Retry, func(r retrier) bool { return matches(r.ErrorEquals) }); i >= 0 {
+		if r := s.Retry[i]; attempts[i] < *cmp.Or(r.MaxAttempts, new(3)) {
+			e.after(r.delay(attempts[i]), func() { e.task(name, s, input, attempts) })
+			attempts[i]++
 			return
 		}
 	}
 	cause, _ := json.Marshal(map[string]string{"errorMessage": err.Error()})
-	failure, _ := json.Marshal(map[string]string{"Error": ErrCrashed.Error(), "Cause": string(cause[:min(len(cause), 32768)])})
+	failure, _ := json.Marshal(map[string]string{"Error": errorName, "Cause": string(cause[:min(len(cause), 32768)])})
 	for _, c := range s.Catch {
-		if slices.Contains(c.ErrorEquals, "States.ALL") {
-			e.enter(c.Next, place(input, c.ResultPath, failure), 0)
+		if matches(c.ErrorEquals) {
+			e.enter(c.Next, place(input, c.ResultPath, failure))
 			return
 		}
 	}
 	e.fail("%s failed: %v", name, err)
+}
+
+// nameOf is an error's name to Retry and Catch. A waking function is reported under
+// two names (aws-cdk#20123), so they take turns: a definition must cope with both.
+func (e *execution) nameOf(err error) string {
+	switch {
+	case errors.Is(err, sim.ErrNotReady):
+		e.refusals++
+		return []string{"Lambda.ResourceNotReadyException", "Lambda.CodeArtifactUserPendingException"}[e.refusals%2]
+	case errors.Is(err, ErrCrashed):
+		return ErrCrashed.Error()
+	}
+	return "Error"
 }
 
 // place applies a ResultPath.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cfn-eks/cfn-eks/integ/sim"
-	"github.com/cfn-eks/cfn-eks/template"
 )
 
 // Request is a custom resource's request, and what became of it.
@@ -19,8 +18,9 @@ type Request struct {
 	Answers                        int
 	Secret                         bool // the properties hold a NoEcho value
 
-	token   string
-	payload []byte
+	answered bool // in time, and so that CloudFormation could read it
+	token    string
+	payload  []byte
 }
 
 // Answer is a response to CloudFormation.
@@ -43,13 +43,13 @@ func (r *Request) OK() bool { return r.Status == "SUCCESS" }
 // deliveryTime is how long a request takes to reach its function.
 const deliveryTime = 2 * time.Second
 
-// send makes a request and waits for its end.
+// send makes a request, between the events that open and close it.
 func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request {
 	s.serial++
-	req := &Request{Type: typ, Resource: r.path, PhysicalID: r.id, Secret: r.secret, Sent: s.Sim.Now(), token: cmp.Or(s.Via, template.Text(r.props["ServiceToken"]))}
+	req := &Request{Type: typ, Resource: r.path, PhysicalID: r.id, Secret: r.secret, token: cmp.Or(s.Via, r.text("ServiceToken"))}
 	req.ID = fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(s.serial)*2246822519, s.serial)
 	event := map[string]any{
-		"RequestType": typ, "StackId": r.stackID, "LogicalResourceId": r.logicalID, "ResourceType": r.typ,
+		"RequestType": typ, "StackId": r.in.id, "LogicalResourceId": r.logicalID, "ResourceType": r.typ,
 		"ServiceToken": req.token, "ResourceProperties": r.props,
 	}
 	if typ != "Create" {
@@ -61,13 +61,22 @@ func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request 
 	if s.Prepare != nil {
 		s.Prepare(req, event)
 	}
+	shown := *r // as Prepare has left it
+	shown.props, _ = event["ResourceProperties"].(map[string]any)
+	s.openRequest(typ, &shown)
+	req.Sent = s.Sim.Now()
 	event["RequestId"], event["ResponseURL"] = req.ID, s.Sim.ResponseURL(req.ID)
 	req.payload, _ = json.Marshal(event) // maps, lists and strings
 	s.requests[req.ID], s.sent = req, append(s.sent, req)
 	s.current.Store(req)
 	s.deliver(req.token, req.payload, deliveryTime, 0)
+	s.await(req, r.text("ServiceTimeout"))
+	s.closeRequest(req, &shown)
+	return req
+}
 
-	timeout, _ := strconv.Atoi(template.Text(r.props["ServiceTimeout"]))
+func (s *Stack) await(req *Request, serviceTimeout string) {
+	timeout, _ := strconv.Atoi(serviceTimeout)
 	if timeout < 1 || timeout > 3600 {
 		timeout = 3600
 	}
@@ -75,7 +84,7 @@ func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request 
 	for req.Status == "" && !s.cancelled.Load() && s.step(limit) {
 	}
 	if cancelled := s.cancelled.Swap(false); req.Status == "" || req.Ended.After(limit) {
-		req.Answer = Answer{Status: "FAILED", Reason: Cancelled}
+		req.Answer, req.answered = Answer{Status: "FAILED", Reason: Cancelled}, false
 		if !cancelled {
 			s.Wait(limit.Sub(s.Sim.Now()))
 			req.Reason = TimedOut
@@ -84,8 +93,6 @@ func (s *Stack) send(typ string, r *resource, oldProps map[string]any) *Request 
 	} else {
 		s.cancelled.Store(cancelled)
 	}
-	s.event(r, req)
-	return req
 }
 
 func (w *World) receive(response sim.Response) {
@@ -111,6 +118,7 @@ func (w *World) receive(response sim.Response) {
 	case req.ReportedID == "" || len(req.ReportedID) > 1024 || req.Type == "Delete" && req.ReportedID != req.PhysicalID:
 		invalid = "Invalid PhysicalResourceId"
 	default:
+		req.answered = true
 		return
 	}
 	req.Answer = Answer{Status: "FAILED", Reason: invalid}
