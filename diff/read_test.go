@@ -17,7 +17,7 @@ func TestInputAsPeopleWriteIt(t *testing.T) {
 		`{"version": " v1.31"}`:                            {pVersion: "1.31"},
 		`{"ResourcesVpcConfig": {"SubnetIds": "b, a,,b"}}`: {pSubnets: "a, b"},
 		`{"resourcesVpcConfig": {"subnetIds": [["b", "a"], ""], "securityGroupIds": []}}`:       {pSubnets: "a, b"},
-		`{"resourcesVpcConfig": {"publicAccessCidrs": "203.0.113.9/24"}}`:                       {pCidrs: "203.0.113.0/24"},
+		`{"resourcesVpcConfig": {"publicAccessCidrs": "52.95.20.9/24"}}`:                        {pCidrs: "52.95.20.0/24"},
 		`{"resourcesVpcConfig": {"endpointPublicAccess": "", "endpointPrivateAccess": "True"}}`: {pPrivate: "true"},
 		`{"accessConfig": {}, "logging": "", "name": null, "encryptionConfig": [{}], "x": ""}`:  {},
 		`{"accessConfig": {"authenticationMode": "api"}}`:                                       {pAuth: "API"},

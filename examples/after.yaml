@@ -30,7 +30,7 @@ Resources:
           subnetIds: [!Ref SubnetA, !Ref SubnetB]
           securityGroupIds: [!Ref GreenGroup]
           endpointPrivateAccess: true
-          publicAccessCidrs: [203.0.113.0/24]
+          publicAccessCidrs: [52.95.20.0/24]
         logging:
           clusterLogging:
             - enabled: true

@@ -30,7 +30,7 @@ Resources:
           subnetIds: [!Ref SubnetA, !Ref SubnetB]
           securityGroupIds: [!Ref BlueGroup]
           endpointPrivateAccess: true
-          publicAccessCidrs: [198.51.100.0/24]
+          publicAccessCidrs: [52.94.10.0/24]
         logging:
           clusterLogging:
             - enabled: true

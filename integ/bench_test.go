@@ -104,7 +104,7 @@ func millis(d time.Duration) float64 { return d.Seconds() * 1000 }
 func sizes(b *testing.B, run func(b *testing.B, settings props, history int)) {
 	var many list
 	for i := range 40 {
-		many = append(many, fmt.Sprintf("203.0.113.%d/32", i))
+		many = append(many, fmt.Sprintf("52.95.20.%d/32", i))
 	}
 	b.Run("small", func(b *testing.B) { run(b, props{}, 0) })
 	b.Run("large", func(b *testing.B) { run(b, with(manyTags("tag", 48), props{cidrs: many}), 500) })
@@ -192,7 +192,7 @@ func BenchmarkWaitingPoll(b *testing.B) {
 // handler gets one in each deployment, the most it takes.
 func BenchmarkManyChanges(b *testing.B) {
 	// Logging comes last: the CDK's handler can take unchanged logging for a second change (aws-cdk#21439).
-	changes := []props{{"deletionProtection": true}, {groups: list{"sg-2"}}, {cidrs: list{"203.0.113.0/24"}}, {authMode: "API"}, {"version": "1.34"}, {logs: logging("api", "audit")}}
+	changes := []props{{"deletionProtection": true}, {groups: list{"sg-2"}}, {cidrs: list{"52.95.20.0/24"}}, {authMode: "API"}, {"version": "1.34"}, {logs: logging("api", "audit")}}
 	minutes := func(e *env, batches []props, name props) (total float64) {
 		declared := with(accessEntries, name)
 		for _, batch := range batches {

@@ -43,7 +43,7 @@ func drawCluster(t *rapid.T, floor props) props {
 		groups:                     some(groups, "sg-1", "sg-2"),
 		public:                     pick(public, nil, true, false),
 		private:                    pick(private, nil, true, false),
-		cidrs:                      some(cidrs, "203.0.113.0/24", "198.51.100.7/32", "0.0.0.0/0"),
+		cidrs:                      some(cidrs, "52.95.20.0/24", "52.94.10.7/32", "0.0.0.0/0"),
 		ingress:                    some(ingress, "10.1.0.0/16", "10.2.0.0/16", "2001:db8::/32"),
 		"deletionProtection":       pick("protection", nil, true, false),
 		"zonalShiftConfig.enabled": pick("zonal", nil, true, false),

@@ -12,11 +12,11 @@ import (
 
 func TestReportedUpdates(t *testing.T) {
 	five := props{logs: logging("api", "audit", "authenticator", "controllerManager", "scheduler")}
-	oneCIDR := with(five, props{cidrs: list{"203.0.113.0/24"}})
+	oneCIDR := with(five, props{cidrs: list{"52.95.20.0/24"}})
 	runScenarios(t, []scenario{
 		{name: "aws-cdk#21439 to private", old: five, new: with(five, props{public: false}), steps: "EndpointAccessUpdate"},
-		{name: "aws-cdk#21439 three CIDRs", old: oneCIDR, new: with(five, props{cidrs: list{"203.0.113.0/24", "192.0.2.0/24", "198.51.100.0/24"}}), steps: "EndpointAccessUpdate"},
-		{name: "aws-cdk#21439 another CIDR", old: oneCIDR, new: with(five, props{cidrs: list{"192.0.2.0/24"}}), steps: "EndpointAccessUpdate"},
+		{name: "aws-cdk#21439 three CIDRs", old: oneCIDR, new: with(five, props{cidrs: list{"52.95.20.0/24", "52.96.30.0/24", "52.94.10.0/24"}}), steps: "EndpointAccessUpdate"},
+		{name: "aws-cdk#21439 another CIDR", old: oneCIDR, new: with(five, props{cidrs: list{"52.96.30.0/24"}}), steps: "EndpointAccessUpdate"},
 		{name: "aws-cdk#21439 with logging", old: five, new: props{logs: logging("api"), public: false}, steps: "LoggingUpdate, EndpointAccessUpdate"},
 		{name: "a security group is added", new: props{groups: list{"sg-1", "sg-2"}}, steps: "VpcConfigUpdate"},
 		{name: "a security group is swapped", new: props{groups: list{"sg-2"}}, steps: "VpcConfigUpdate"},

@@ -40,7 +40,7 @@ func TestRollbackDoesNoHarmThatItDidNotCause(t *testing.T) {
 		console  func(*sim.Cluster)
 	}{
 		"public access": {props{private: false}, props{public: false, ingress: "10.1.0.0/16"}, func(c *sim.Cluster) { c.VPC.Public, c.VPC.Private = new(false), new(true) }},
-		"CIDRs":         {nil, props{cidrs: "203.0.113.0/24"}, func(c *sim.Cluster) { c.VPC.Cidrs = []string{"203.0.113.0/24"} }},
+		"CIDRs":         {nil, props{cidrs: "52.95.20.0/24"}, func(c *sim.Cluster) { c.VPC.Cidrs = []string{"52.95.20.0/24"} }},
 		"protection":    {nil, props{"deletionProtection": true}, func(c *sim.Cluster) { c.DeletionProtection = new(true) }},
 		"Auto Mode": {accessEntries, with(accessEntries, autoMode(true)), func(c *sim.Cluster) {
 			on := sim.Switch{Enabled: new(true)}
@@ -154,7 +154,7 @@ func TestContinuingAFailedRollback(t *testing.T) {
 				fails(w)
 			}
 		})
-		e.expect(e.run(true, threeSteps, props{"deletionProtection": true, cidrs: "203.0.113.0/24"}), "UPDATE_ROLLBACK_FAILED")
+		e.expect(e.run(true, threeSteps, props{"deletionProtection": true, cidrs: "52.95.20.0/24"}), "UPDATE_ROLLBACK_FAILED")
 		e.mark = len(e.sim.Calls())
 		e.expect(e.stack.ContinueRollback(), rolledBack)
 		equal(t, "steps", e.steps(), "VpcConfigUpdate, EndpointAccessUpdate")

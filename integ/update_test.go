@@ -77,7 +77,7 @@ var updateTypes = []struct {
 	{"UpgradePolicyUpdate", props{policy: "STANDARD"}},
 	{"ZonalShiftConfigUpdate", props{"zonalShiftConfig.enabled": true}},
 	{"VpcConfigUpdate", props{subnets: list{"subnet-a2", "subnet-b2"}, groups: list{"sg-2"}}},
-	{"EndpointAccessUpdate", props{cidrs: list{"203.0.113.0/24"}}},
+	{"EndpointAccessUpdate", props{cidrs: list{"52.95.20.0/24"}}},
 	{"ControlPlaneScalingConfigUpdate", props{tier: "tier-xl"}},
 	{"ControlPlaneComponentConfigUpdate", props{eventTTL: "30m"}},
 	{"RemoteNetworkConfigUpdate", props{nodeNets: networks("10.80.0.0/16")}},
@@ -125,8 +125,8 @@ func TestEachFieldAndItsRemoval(t *testing.T) {
 		{"VpcConfigUpdate", props{groups: nil}, props{groups: list{"sg-1", "sg-2"}}},
 		{"EndpointAccessUpdate", props{public: nil}, props{public: false}},
 		{"EndpointAccessUpdate", props{private: nil}, props{private: true}},
-		{"EndpointAccessUpdate", nil, props{cidrs: list{"203.0.113.0/24"}}},
-		{"EndpointAccessUpdate", props{"kubernetesNetworkConfig.ipFamily": "ipv6"}, props{cidrs: list{"2001:db8::/32", "203.0.113.0/24"}}},
+		{"EndpointAccessUpdate", nil, props{cidrs: list{"52.95.20.0/24"}}},
+		{"EndpointAccessUpdate", props{"kubernetesNetworkConfig.ipFamily": "ipv6"}, props{cidrs: list{"2600:1f18::/32", "52.95.20.0/24"}}},
 		{"ControlPlaneScalingConfigUpdate", nil, props{tier: "tier-2xl"}},
 		{"ControlPlaneComponentConfigUpdate", nil, props{eventTTL: "10m"}},
 		{"ControlPlaneComponentConfigUpdate", nil, props{"kubeApiServerConfig.serviceNodePortRange.minPort": 20000}},
@@ -182,30 +182,30 @@ func manyTags(prefix string, n int) props {
 func TestOnlyWhatChangedIsTouched(t *testing.T) {
 	drift := func(e *env) {
 		e.edit(func(c *sim.Cluster) {
-			c.Tags["theirs"], c.DeletionProtection, c.VPC.Cidrs = "x", new(true), []string{"198.51.100.0/24"}
+			c.Tags["theirs"], c.DeletionProtection, c.VPC.Cidrs = "x", new(true), []string{"52.94.10.0/24"}
 			c.Logging = &sim.Logging{Groups: []sim.LogGroup{{Types: []string{"api", "scheduler"}, Enabled: new(true)}}}
 		})
 	}
-	declared := props{logs: logging("api", "audit"), "tags.team": "a", cidrs: list{"203.0.113.0/24"}, "deletionProtection": false}
+	declared := props{logs: logging("api", "audit"), "tags.team": "a", cidrs: list{"52.95.20.0/24"}, "deletionProtection": false}
 	runScenarios(t, []scenario{
 		{name: "drift stays", old: declared, arrange: drift, new: with(declared, props{logs: nil, "tags.team": nil, private: false}),
 			steps: "UntagResource, LoggingUpdate, EndpointAccessUpdate", logged: "drift left alone", differs: func(e *env) {
 				c := e.state()
 				equal(e.t, "drifted values", list{c.Tags, c.Logs(), c.VPC.Cidrs, *c.DeletionProtection},
-					list{map[string]string{"theirs": "x"}, []string{"scheduler"}, []string{"198.51.100.0/24"}, true})
+					list{map[string]string{"theirs": "x"}, []string{"scheduler"}, []string{"52.94.10.0/24"}, true})
 			}},
 		{name: "Reconcile repairs what is declared", old: declared, arrange: drift, new: with(declared, props{"Reconcile": 1}),
 			steps: "DeletionProtectionUpdate, LoggingUpdate, EndpointAccessUpdate", differs: func(e *env) {
 				c := e.state()
-				equal(e.t, "values", list{c.Tags["theirs"], c.Logs(), c.VPC.Cidrs}, list{"x", []string{"api", "audit", "scheduler"}, []string{"203.0.113.0/24"}})
+				equal(e.t, "values", list{c.Tags["theirs"], c.Logs(), c.VPC.Cidrs}, list{"x", []string{"api", "audit", "scheduler"}, []string{"52.95.20.0/24"}})
 			}},
 		{name: "a default newly spelled out", new: props{"deletionProtection": false}, steps: "DeletionProtectionUpdate",
 			arrange: func(e *env) { e.edit(func(c *sim.Cluster) { c.DeletionProtection = new(true) }) }},
 		{name: "a default that the version cannot set", old: props{"version": "1.30"}, new: props{"version": "1.30", eventTTL: "1h"}},
 		{name: "version and name removed", new: props{"version": nil, "name": nil}, differs: unchecked},
 		{name: "the live service range written down", new: props{"kubernetesNetworkConfig.serviceIpv4Cidr": "172.20.0.0/16"}},
-		{name: "CIDRs while public access is off", old: props{public: false}, new: props{public: false, cidrs: list{"203.0.113.0/24"}}},
-		{name: "unchanged CIDRs travel with public access", old: props{public: false, cidrs: list{"203.0.113.0/24"}}, new: props{cidrs: list{"203.0.113.0/24"}}, steps: "EndpointAccessUpdate"},
+		{name: "CIDRs while public access is off", old: props{public: false}, new: props{public: false, cidrs: list{"52.95.20.0/24"}}},
+		{name: "unchanged CIDRs travel with public access", old: props{public: false, cidrs: list{"52.95.20.0/24"}}, new: props{cidrs: list{"52.95.20.0/24"}}, steps: "EndpointAccessUpdate"},
 		{name: "a key's alias", options: sim.Options{ResolveAliases: true}, new: props{"encryptionConfig": key("alias/eks")}, steps: "AssociateEncryptionConfig", differs: func(e *env) {
 			e.mustDeploy(props{"encryptionConfig": key("alias/eks"), "Reconcile": 1})
 			equal(e.t, "writes", len(e.writes()), 0)
@@ -247,7 +247,7 @@ func TestRevokeWaitsForTheEndpoint(t *testing.T) {
 	// Even if the new endpoint settings show before they hold.
 	e := started(t, direct, sim.Options{ShowEarly: true}, props{ingress: list{"10.1.0.0/16"}})
 	e.sim.Intercept = func(sim.Call) sim.Fault { e.world.ColdStart(); return sim.None }
-	e.mustDeploy(props{cidrs: list{"203.0.113.0/24"}})
+	e.mustDeploy(props{cidrs: list{"52.95.20.0/24"}})
 	work, writes := e.sim.Work(), e.writes()
 	if revoke := writes[len(writes)-1]; revoke.Action != "ec2:RevokeSecurityGroupIngress" || revoke.At.Before(work[len(work)-1].End()) {
 		t.Errorf("the last write was %s at %s, and the endpoint update ended at %s", revoke.Action, revoke.At, work[len(work)-1].End())

@@ -78,7 +78,7 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 		"a key that a rollback would delete": {verdicts: "in place", says: "a rollback would delete Key",
 			new: edits{"name: demo", "name: demo\n        encryptionConfig: [{provider: {keyArn: !GetAtt Key.Arn}}]", "  Vpc:\n", "  Key: {Type: AWS::KMS::Key}\n  Vpc:\n"}},
 		"CIDRs behind a switch that is not known": {old: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public"},
-			new: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public", "198.51.100.0", "203.0.113.0"}, verdicts: "in place", says: "EndpointAccessUpdate"},
+			new: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public", "52.94.10.0", "52.95.20.0"}, verdicts: "in place", says: "EndpointAccessUpdate"},
 		"a loop may declare it": {new: edits{"  Cluster:\n", "  Fn::ForEach::All:\n"}, verdicts: "unknown", destroys: true, says: "loop or macro"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -168,8 +168,8 @@ func TestRehearsingValuesOfARealAccount(t *testing.T) {
 	real := func(path, cidr string) string {
 		return edited(t, path, "!GetAtt ClusterRole.Arn", "arn:aws:iam::444455556666:role/eks", cidr, "!ImportValue office, !Sub '${Vpc.DefaultNetworkAcl}/32', "+cidr)
 	}
-	out := run(t, 0, "rehearse", real(before, "198.51.100.0/24"), real(after, "203.0.113.0/24"))
-	contains(t, out, "198.18.0.0/24, 198.18.1.0/24, 203.0.113.0/24", "${ImportValue(office)} as 198.18.0.0/24", "as the stack's template declares it")
+	out := run(t, 0, "rehearse", real(before, "52.94.10.0/24"), real(after, "52.95.20.0/24"))
+	contains(t, out, "52.93.0.0/24, 52.93.1.0/24, 52.95.20.0/24", "${ImportValue(office)} as 52.93.0.0/24", "as the stack's template declares it")
 }
 
 func TestParameters(t *testing.T) {
@@ -184,22 +184,22 @@ func TestParameters(t *testing.T) {
 func TestNoEchoIsNeverPrinted(t *testing.T) {
 	secret := func(path, cidr string) string {
 		return edited(t, path, "["+cidr+"]", "!Ref Office\n        tags: {token: !Select [0, !Split [/, !Select [0, !Ref Office]]]}",
-			"Parameters:\n", "Parameters:\n  Office: {Type: CommaDelimitedList, NoEcho: true, Default: 192.0.2.77/24}\n")
+			"Parameters:\n", "Parameters:\n  Office: {Type: CommaDelimitedList, NoEcho: true, Default: 52.96.30.77/24}\n")
 	}
-	old, updated := secret(before, "198.51.100.0/24"), secret(after, "203.0.113.0/24")
+	old, updated := secret(before, "52.94.10.0/24"), secret(after, "52.95.20.0/24")
 	for _, c := range []struct {
 		exit int
 		args []string
 	}{
 		{0, []string{"plan", before, updated}},
-		{0, []string{"plan", old, updated, "--format", "json", "--param", "Office=192.0.2.99/32", "--old-param", "Office=192.0.2.77/24"}},
+		{0, []string{"plan", old, updated, "--format", "json", "--param", "Office=52.96.30.99/32", "--old-param", "Office=52.96.30.77/24"}},
 		{0, []string{"rehearse", before, updated}},
 		{2, []string{"rehearse", before, updated, "--rollback"}},
-		{2, []string{"rehearse", before, updated, "--param", "Office=192.0.2.oops"}},
-		{1, []string{"rehearse", old, updated, "--param", "Office=192.0.2.oops"}},
-		{1, []string{"plan", old, updated, "--param", "192.0.2.99"}},
+		{2, []string{"rehearse", before, updated, "--param", "Office=52.96.30.oops"}},
+		{1, []string{"rehearse", old, updated, "--param", "Office=52.96.30.oops"}},
+		{1, []string{"plan", old, updated, "--param", "52.96.30.99"}},
 	} {
-		if out := run(t, c.exit, c.args...); strings.Contains(out, "192.0.2.") {
+		if out := run(t, c.exit, c.args...); strings.Contains(out, "52.96.30.") {
 			t.Errorf("%v prints the secret:\n%s", c.args, out)
 		} else if c.exit == 0 {
 			contains(t, out, "EndpointAccessUpdate")

@@ -99,10 +99,10 @@ func (n *network) standIns(raw map[string]any) map[string]any {
 	return out
 }
 
-// cidr takes stand-ins from the range that is set aside for benchmarks.
+// cidr takes stand-ins from an arbitrary public range, since EKS refuses the reserved ones.
 func (n *network) cidr(item string) string {
 	if strings.Contains(item, "${") && n.cidrs[item] == "" {
-		n.cidrs[item] = fmt.Sprintf("198.18.%d.0/24", len(n.cidrs)%256)
+		n.cidrs[item] = fmt.Sprintf("52.93.%d.0/24", len(n.cidrs)%256)
 		n.assumed[item+" as "+n.cidrs[item]] = true
 	}
 	return cmp.Or(n.cidrs[item], item)

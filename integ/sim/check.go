@@ -66,14 +66,28 @@ func (s *Sim) checkPlacement(vpc *VPC, groupCode string) *apiError {
 	return nil
 }
 
+// The public endpoint takes no reserved addresses (the user guide, "Cluster API server endpoint").
+// Reports show the refusal for private and documentation ranges; the rest are from RFC 6890.
+var reserved = func() (all []netip.Prefix) {
+	for cidr := range strings.FieldsSeq(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12
+		192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/4 240.0.0.0/4
+		::/127 ::ffff:0:0/96 100::/64 2001:db8::/32 fc00::/7 fe80::/10 ff00::/8`) {
+		all = append(all, netip.MustParsePrefix(cidr))
+	}
+	return all
+}()
+
 func checkEndpoint(c *Cluster) *apiError {
 	if !*c.VPC.Public && !*c.VPC.Private {
 		return invalid("Private and public endpoint access cannot be false")
 	}
 	for _, cidr := range c.VPC.Cidrs {
 		p, err := netip.ParsePrefix(cidr)
-		if err != nil || p.Addr().IsPrivate() || p.Addr().Is6() && c.Network.Family == "ipv4" || len(c.VPC.Cidrs) > 40 {
+		if err != nil || p.Addr().Is6() && c.Network.Family == "ipv4" || len(c.VPC.Cidrs) > 40 {
 			return invalid("The following CIDRs are invalid in publicAccessCidrs: [%s]", cidr)
+		}
+		if slices.ContainsFunc(reserved, func(r netip.Prefix) bool { return r.Bits() <= p.Bits() && r.Contains(p.Addr()) }) {
+			return invalid("The following CIDRs are not allowed in publicAccessCidrs: [%s]", cidr)
 		}
 	}
 	return nil

@@ -4,12 +4,12 @@ const { join } = require("node:path");
 const { aws_eks: eks } = require("aws-cdk-lib");
 const { build } = require("./app");
 
-const before = { tags: { stage: "trial" }, clusterLogging: ["api"], endpointAccess: eks.EndpointAccess.PUBLIC_AND_PRIVATE.onlyFrom("198.51.100.0/24") };
+const before = { tags: { stage: "trial" }, clusterLogging: ["api"], endpointAccess: eks.EndpointAccess.PUBLIC_AND_PRIVATE.onlyFrom("52.94.10.0/24") };
 const after = {
   version: eks.KubernetesVersion.of("1.34"),
   tags: { team: "payments" },
   clusterLogging: ["api", "audit"],
-  endpointAccess: eks.EndpointAccess.PUBLIC_AND_PRIVATE.onlyFrom("203.0.113.0/24"),
+  endpointAccess: eks.EndpointAccess.PUBLIC_AND_PRIVATE.onlyFrom("52.95.20.0/24"),
   authenticationMode: eks.AuthenticationMode.API_AND_CONFIG_MAP,
   deletionProtection: true,
 };
