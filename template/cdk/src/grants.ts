@@ -1,21 +1,22 @@
-import { Aws, CfnParameter, Stack } from "aws-cdk-lib";
-import type { Cluster } from "aws-cdk-lib/aws-eks";
+import { ScopedAws, Stack } from "aws-cdk-lib";
 import { PolicyStatement } from "aws-cdk-lib/aws-iam";
-import type { Internals } from "./internals";
+import { resourceAt, type Internals } from "./internals";
 import type { CfnEksOptions } from "./options";
 
 /** Lets the functions tell a rollback from an update, in the cluster's stack alone. */
-export function grantStackReads({ provider, onEvent, isComplete }: Internals): void {
-  // From inside a nested stack, `stackId` would refer to that stack's own resource: a cycle.
-  const stackId = new CfnParameter(provider, "CfnEksStackId");
-  provider.setParameter(stackId.node.id, Aws.STACK_ID);
-  const statement = {
-    Effect: "Allow",
-    Action: ["cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"],
-    Resource: stackId.valueAsString,
-  };
-  for (const { role } of [onEvent, isComplete]) {
-    role.addPropertyOverride("Policies", [{ PolicyName: "cfn-eks", PolicyDocument: { Version: "2012-10-17", Statement: [statement] } }]);
+export function grantStackReads({ cluster, onEvent, isComplete }: Internals): void {
+  // A nested stack's `stackId` would refer to that stack's own resource: a cycle. This one is passed down as a parameter.
+  const id = (stack: Stack): string => new ScopedAws(stack).stackId;
+  const statements = [new PolicyStatement({ actions: ["cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"], resources: [id(Stack.of(cluster))] })];
+  for (const { function: lambda } of [onEvent, isComplete]) {
+    // Inside the role, so that the grants are there as long as the function is, and add no resource.
+    const role = resourceAt(lambda, "ServiceRole/Resource", "AWS::IAM::Role");
+    const document = { Version: "2012-10-17", Statement: statements.map((statement) => statement.toStatementJson()) };
+    role?.addPropertyOverride("Policies", [{ PolicyName: "cfn-eks", PolicyDocument: document }]);
+    // Role.customizeRoles lists these in its report, for whoever makes the role.
+    if (!role || lambda.role?.node.tryFindChild("PrecreatedRoleServiceRole")) {
+      statements.forEach((statement) => lambda.addToRolePolicy(statement));
+    }
   }
 }
 
@@ -23,7 +24,7 @@ export function grantStackReads({ provider, onEvent, isComplete }: Internals): v
  * Adds to the creation role what cfn-eks calls and the CDK does not. CloudFormation updates the
  * policy before the cluster, so what is needed to remove an option is granted without it too.
  */
-export function grantClusterCalls(cluster: Cluster, internals: Internals, options: CfnEksOptions): void {
+export function grantClusterCalls({ cluster, name: declaredName }: Internals, options: CfnEksOptions): void {
   const stack = Stack.of(cluster);
   const allow = (actions: string[], resources: string[], conditions?: Record<string, unknown>): void => {
     cluster.adminRole.addToPrincipalPolicy(new PolicyStatement({ actions, resources, conditions }));
@@ -34,8 +35,7 @@ export function grantClusterCalls(cluster: Cluster, internals: Internals, option
     allow(["eks:DescribeNodegroup"], arn("eks", "nodegroup", `${name}/*`));
   };
 
-  const named = stack.resolve(internals.name) !== undefined;
-  const name = named ? internals.name : "*";
+  const name = declaredName ?? "*";
   allowListing(name);
   allow(["eks:ListUpdates", "eks:AssociateEncryptionConfig"], arn("eks", "cluster", name));
   allow(["eks:DescribeClusterVersions", "ec2:DescribeSecurityGroupRules"], ["*"]);
@@ -49,7 +49,7 @@ export function grantClusterCalls(cluster: Cluster, internals: Internals, option
   if (nodeRole) {
     allow(["iam:PassRole"], [nodeRole]);
   }
-  if (!named) {
+  if (!declaredName) {
     // The CDK's own grants cover every cluster. A rollback lists them to find a replacement left behind.
     allow(["eks:ListClusters"], ["*"]);
     return;
