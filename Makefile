@@ -8,9 +8,13 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 CFN_LINT ?= build/cfn-lint/bin/python -c "from cfnlint.runner import main; main()"
 CDK := template/cdk
+# The names in $(CDK)/test/versions.json.
+CDK_VERSIONS := oldest middle newest
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
+TARBALL = build/cfn-eks-$(shell node -p 'require("./$(CDK)/package.json").version').tgz
 CLI = go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: cli demo test test-race sweep fuzz lint package deploy dist npm-package test-cdk test-install bench
+.PHONY: cli demo test test-race sweep fuzz lint package deploy dist npm-package bindings test-adoption test-cdk test-install bench
 
 cli:
 	$(CLI) -o build/ ./cmd/cfn-eks
@@ -54,8 +58,8 @@ deploy: package
 	aws cloudformation deploy --stack-name $(STACK) --template-file template/provider.yaml --capabilities CAPABILITY_IAM \
 	  --no-fail-on-empty-changeset --parameter-overrides CodeBucket=$(BUCKET) CodeKey=$$key $(PARAMETERS)
 
-dist: package
-	rm -rf dist && mkdir dist && cp build/bootstrap.zip template/provider.yaml dist/
+dist: bindings
+	find dist -maxdepth 1 -type f -delete && cp build/bootstrap.zip template/provider.yaml $(TARBALL) dist/
 	for platform in $(PLATFORMS); do \
 	  name=cfn-eks-$(VERSION)-$${platform%/*}-$${platform#*/} && \
 	  GOOS=$${platform%/*} GOARCH=$${platform#*/} $(CLI) -o dist/$$name/ ./cmd/cfn-eks && \
@@ -69,20 +73,35 @@ npm-package: package $(CDK)/node_modules/.package-lock.json
 	mkdir -p $(CDK)/asset && cp build/bootstrap.zip LICENSE $(CDK)/asset/
 	cd $(CDK) && npm run build && npm pack --silent --pack-destination ../../build
 
+# Source packages, in dist/cdk. The Go module's indirect requirements would move an app's versions, and the CDK has its own.
+bindings: npm-package
+	rm -rf dist/cdk && cd $(CDK) && npm run bindings
+	cd dist/cdk/go/cfneks && grep -v '// indirect' go.mod > go.new && mv go.new go.mod
+
 build/cfn-lint/bin/python:
 	micromamba create -y -q -p $(CURDIR)/build/cfn-lint -c conda-forge cfn-lint
 
+# Installs the tarball beside one version of the CDK, and synthesizes the apps that the Go tests deploy.
+cdk-apps-%: npm-package
+	node $(CDK)/test/install.js $*
+	CDK=$* node $(CDK)/test/synth.js build/cdk/$*
+
+# The CDK's own functions have runtimes that Lambda has retired (E2531, E2533) in its older versions.
+test-construct-%: cdk-apps-% $(filter build/cfn-lint/bin/python,$(CFN_LINT))
+	CDK=$* node --test $(CDK)/test/*.test.js
+	$(CFN_LINT) --ignore-checks W E2531 E2533 --template build/cdk/$*/swapped*/*.template.json
+
+test-adoption: bindings cli
+	node --test $(CDK)/test/outside/*.test.js
+
 # Needs Node.js 20, zip, and micromamba unless CFN_LINT names an installed cfn-lint.
-test-cdk: npm-package $(filter build/cfn-lint/bin/python,$(CFN_LINT))
-	cd $(CDK) && npm test && node test/synth.js ../../build/cdk
+test-cdk: $(CDK_VERSIONS:%=test-construct-%) test-adoption
 	$(CFN_LINT) --template template/provider.yaml examples/*.yaml
-	$(CFN_LINT) --ignore-checks W --template build/cdk/swapped*/*.template.json
-	go test -tags cdk -count 1 -run 'TestCDK' ./integ
+	go test -tags cdk -count 1 -timeout 30m -run 'TestCDK' ./integ
 
 test-install:
 	.ci/test-install
 
-bench: npm-package
-	cd $(CDK) && node test/synth.js ../../build/cdk
+bench: cdk-apps-newest
 	go test -tags cdk -run '^$$' -bench . -benchtime 1x -timeout 30m ./integ
 	go test -run '^$$' -bench . -benchtime 3s ./cmd/cfn-eks

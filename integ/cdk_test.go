@@ -32,7 +32,20 @@ func newCDKEnv(t testing.TB, binary string, o sim.Options) *env {
 	return e
 }
 
-func assembly(name string) *template.App { return must(template.Load(filepath.Join(assemblies, name))) }
+// assembly loads "<version of the CDK>/<app>", or the newest version's "<app>".
+func assembly(name string) *template.App {
+	if !strings.Contains(name, "/") {
+		name = "newest/" + name
+	}
+	return must(template.Load(filepath.Join(assemblies, name)))
+}
+
+// onEveryVersion gives the test a prefix for the names of apps.
+func onEveryVersion(t *testing.T, test func(t *testing.T, cdk string)) {
+	for _, version := range []string{"oldest", "middle", "newest"} {
+		t.Run(version, func(t *testing.T) { test(t, version+"/") })
+	}
+}
 
 func (e *env) deployApp(name string, thenFail bool) stack.Outcome {
 	e.mark = len(e.sim.Calls())
@@ -52,22 +65,25 @@ const manyChanges = "UntagResource, TagResource, DeletionProtectionUpdate, Loggi
 	"AccessConfigUpdate API_AND_CONFIG_MAP, VersionUpdate 1.34"
 
 func TestCDKFrameworkDrivesTheBinary(t *testing.T) {
-	e := newCDKEnv(t, buildBootstrap(t), quick)
-	e.expect(e.deployApp("swapped", false), "")
-	before := e.only()
+	binary := buildBootstrap(t)
+	onEveryVersion(t, func(t *testing.T, cdk string) {
+		e := newCDKEnv(t, binary, quick)
+		e.expect(e.deployApp(cdk+"swapped", false), "")
+		before := e.only()
 
-	e.once("EndpointAccessUpdate", fails)
-	e.expect(e.deployApp("swapped-after", false), rolledBack, "simulated failure", "Logs: /aws/lambda/")
-	equal(t, "the cluster after the rollback", e.only(), before)
+		e.once("EndpointAccessUpdate", fails)
+		e.expect(e.deployApp(cdk+"swapped-after", false), rolledBack, "simulated failure", "Logs: /aws/lambda/")
+		equal(t, "the cluster after the rollback", e.only(), before)
 
-	e.expect(e.deployApp("swapped-after", false), "")
-	equal(t, "steps", e.steps(), manyChanges)
-	equal(t, "name", e.only().Name, before.Name)
+		e.expect(e.deployApp(cdk+"swapped-after", false), "")
+		equal(t, "steps", e.steps(), manyChanges)
+		equal(t, "name", e.only().Name, before.Name)
 
-	e.expect(e.stack.Destroy(), "DELETE_FAILED", "turn deletionProtection off")
-	e.expect(e.deployApp("swapped-unprotected", false), "")
-	e.expect(e.stack.Destroy(), "")
-	equal(t, "clusters", len(e.sim.Clusters()), 0)
+		e.expect(e.stack.Destroy(), "DELETE_FAILED", "turn deletionProtection off")
+		e.expect(e.deployApp(cdk+"swapped-unprotected", false), "")
+		e.expect(e.stack.Destroy(), "")
+		equal(t, "clusters", len(e.sim.Clusters()), 0)
+	})
 }
 
 func TestCDKNestedStack(t *testing.T) {
@@ -89,19 +105,21 @@ func TestCDKHandlerCannotTakeTheSameChange(t *testing.T) {
 func TestCDKAdoptingAndGoingBack(t *testing.T) {
 	binary := buildBootstrap(t)
 	t.Run("ours takes over theirs", func(t *testing.T) {
-		e := newCDKEnv(t, binary, quick)
-		e.expect(e.deployApp("plain-named", false), "")
-		cluster, profile := e.stack.Attributes(cdkCluster), e.stack.Attributes(cdkProfile)
-		equal(t, "requests of the swap", len(e.expect(e.deployApp("swapped-named", false), "").Requests), 0)
-		equal(t, "the plan of the swap", must(preview.Offline(assembly("plain-named"), assembly("swapped-named"))).Resources[0].Notes, nil)
+		onEveryVersion(t, func(t *testing.T, cdk string) {
+			e := newCDKEnv(t, binary, quick)
+			e.expect(e.deployApp(cdk+"plain-named", false), "")
+			cluster, profile := e.stack.Attributes(cdkCluster), e.stack.Attributes(cdkProfile)
+			equal(t, "requests of the swap", len(e.expect(e.deployApp(cdk+"swapped-named", false), "").Requests), 0)
+			equal(t, "the plan of the swap", must(preview.Offline(assembly(cdk+"plain-named"), assembly(cdk+"swapped-named"))).Resources[0].Notes, nil)
 
-		e.expect(e.deployApp("swapped-named-options", false), "")
-		cluster["EncryptionConfigKeyArn"] = e.only().Encryption[0].Provider.Key
-		equal(t, "the cluster's attributes", e.stack.Attributes(cdkCluster), cluster)
-		equal(t, "the profile's attributes", e.stack.Attributes(cdkProfile), profile)
-		equal(t, "the profile's tags", e.sim.Profiles("prod")[e.stack.PhysicalID(cdkProfile)].Tags, map[string]string{"second": "yes"})
-		e.expect(e.stack.Destroy(), "")
-		equal(t, "clusters", len(e.sim.Clusters()), 0)
+			e.expect(e.deployApp(cdk+"swapped-named-options", false), "")
+			cluster["EncryptionConfigKeyArn"] = e.only().Encryption[0].Provider.Key
+			equal(t, "the cluster's attributes", e.stack.Attributes(cdkCluster), cluster)
+			equal(t, "the profile's attributes", e.stack.Attributes(cdkProfile), profile)
+			equal(t, "the profile's tags", e.sim.Profiles("prod")[e.stack.PhysicalID(cdkProfile)].Tags, map[string]string{"second": "yes"})
+			e.expect(e.stack.Destroy(), "")
+			equal(t, "clusters", len(e.sim.Clusters()), 0)
+		})
 	})
 	t.Run("theirs takes over ours", func(t *testing.T) {
 		e := newCDKEnv(t, binary, quick)
@@ -143,15 +161,17 @@ func TestCDKGrantsAreAllUsed(t *testing.T) {
 	}
 
 	t.Run("named", func(t *testing.T) {
-		e := newCDKEnv(t, binary, quick)
-		cancelledCreate(e, "swapped-named-options")
-		e.expect(e.deployApp("swapped-named", false), "")
-		e.expect(e.deployApp("swapped-named-options", true), rolledBack)
-		e.expect(e.deployApp("swapped-named-options", false), "")
-		granted := added(t, e, "plain-named")
-		e.sim.AddNodegroup("prod", "workers")
-		e.expect(e.stack.Destroy(), "DELETE_FAILED", "node group workers")
-		allUsed(t, granted, e.sim.UsedGrants())
+		onEveryVersion(t, func(t *testing.T, cdk string) {
+			e := newCDKEnv(t, binary, quick)
+			cancelledCreate(e, cdk+"swapped-named-options")
+			e.expect(e.deployApp(cdk+"swapped-named", false), "")
+			e.expect(e.deployApp(cdk+"swapped-named-options", true), rolledBack)
+			e.expect(e.deployApp(cdk+"swapped-named-options", false), "")
+			granted := added(t, e, cdk+"plain-named")
+			e.sim.AddNodegroup("prod", "workers")
+			e.expect(e.stack.Destroy(), "DELETE_FAILED", "node group workers")
+			allUsed(t, granted, e.sim.UsedGrants())
+		})
 	})
 	t.Run("renamed", func(t *testing.T) {
 		e := newCDKEnv(t, binary, quick)

@@ -22,7 +22,7 @@ import (
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
-// assemblies is where `make test-cdk` and `make bench` synthesize their apps.
+// assemblies is where `make test-cdk` and `make bench` synthesize their apps, in a folder for each version of the CDK.
 const assemblies = "../build/cdk"
 
 // process is a function, in Go or Node.js, behind Lambda's runtime API.
@@ -47,7 +47,7 @@ func newProcess(t testing.TB, s *sim.Sim, binary string, spec stack.Spec) *proce
 	p.cmd.Env = append(processEnv(s, spec), "AWS_LAMBDA_RUNTIME_API="+p.api.Listener.Addr().String())
 	if spec.Runtime != "provided.al2023" {
 		cdk := must(filepath.Abs("../template/cdk"))
-		code := must(filepath.Glob(filepath.Join(must(filepath.Abs(assemblies)), "*", "asset."+strings.TrimSuffix(spec.CodeKey, ".zip"))))[0]
+		code := must(filepath.Glob(filepath.Join(must(filepath.Abs(assemblies)), "*", "*", "asset."+strings.TrimSuffix(spec.CodeKey, ".zip"))))[0]
 		env := p.cmd.Env
 		env = append(env, "LAMBDA_TASK_ROOT="+code, "NODE_PATH="+filepath.Join(cdk, "node_modules"))
 		p.cmd = exec.Command("node", filepath.Join(cdk, "test", "runtime.js"))

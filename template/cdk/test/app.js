@@ -1,23 +1,34 @@
-const cdk = require("aws-cdk-lib");
+// The test app, on the version of the CDK that the variable CDK names.
+const { createRequire } = require("node:module");
+const { join } = require("node:path");
+const { appOf } = require("./install");
+
+const installed = createRequire(join(appOf(process.env.CDK ?? "newest"), "app.js"));
+const cdk = installed("aws-cdk-lib");
+const cfnEks = installed("cfn-eks");
 const { aws_ec2: ec2, aws_eks: eks, aws_kms: kms, aws_lambda: lambda, custom_resources: cr } = cdk;
-const recommendedFlags = require("aws-cdk-lib/recommended-feature-flags.json");
-const { useCfnEks } = require("..");
 
 /** Builds an app with one cluster. `use` holds the options of the call; without it there is no call. */
-function build({ outdir, fargate, flags, nodeRuntime, nested, patch, profileTag, subnets = "Blue", group = 0, key, props, use }) {
+function build({ outdir, context, flags, nodeRuntime, prepare, nested = 0, fargate, patch, profileTag, subnets = "Blue", group = 0, key, props, use, then }) {
   const zones = { "availability-zones:account=111122223333:region=us-east-1": ["us-east-1a", "us-east-1b"] };
-  const app = new cdk.App({ outdir, analyticsReporting: false, context: { ...zones, ...(flags ? recommendedFlags : {}) } });
+  const recommended = flags ? installed("aws-cdk-lib/cx-api").NEW_PROJECT_CONTEXT ?? installed("aws-cdk-lib/recommended-feature-flags.json") : {};
+  const app = new cdk.App({ outdir, analyticsReporting: false, context: { ...zones, ...recommended, ...context } });
   if (nodeRuntime) {
     cr.CustomResourceConfig.of(app).addLambdaRuntime(lambda.Runtime.NODEJS_22_X);
   }
   const top = new cdk.Stack(app, "Demo", { env: { account: "111122223333", region: "us-east-1" } });
+  prepare?.(top);
   const layout = (name, subnetType) => ({ name, subnetType, cidrMask: 24 });
   const vpc = new ec2.Vpc(top, "Vpc", {
     natGateways: 1,
-    subnetConfiguration: [layout("Public", ec2.SubnetType.PUBLIC), ...["Blue", "Green"].map((name) => layout(name, ec2.SubnetType.PRIVATE_WITH_EGRESS))],
+    subnetConfiguration: [
+      layout("Public", ec2.SubnetType.PUBLIC),
+      ...["Blue", "Green"].map((name) => layout(name, ec2.SubnetType.PRIVATE_WITH_EGRESS)),
+      ...(subnets === "Isolated" ? [layout("Isolated", ec2.SubnetType.PRIVATE_ISOLATED)] : []),
+    ],
   });
   const groups = ["SgA", "SgB"].map((id) => new ec2.SecurityGroup(top, id, { vpc }));
-  const stack = nested ? new cdk.NestedStack(top, "Platform") : top;
+  const stack = ["Platform", "Inner"].slice(0, nested).reduce((parent, id) => new cdk.NestedStack(parent, id), top);
   const cluster = new (fargate ? eks.FargateCluster : eks.Cluster)(stack, "Cluster", {
     version: eks.KubernetesVersion.of("1.33"),
     kubectlLayer: lambda.LayerVersion.fromLayerVersionArn(stack, "Kubectl", "arn:aws:lambda:us-east-1:111122223333:layer:kubectl:1"),
@@ -35,9 +46,11 @@ function build({ outdir, fargate, flags, nodeRuntime, nested, patch, profileTag,
     new eks.KubernetesPatch(stack, "Patch", { cluster, resourceName: "deployment/coredns", applyPatch: { spec: { replicas: 3 } }, restorePatch: { spec: { replicas: 2 } } });
   }
   if (use) {
-    useCfnEks(cluster, use);
+    cfnEks.useCfnEks(cluster, use);
   }
-  return { app, stack, cluster };
+  const parts = { app, top, stack, vpc, cluster, resource: cluster.node.findChild("Resource").node.findChild("Resource").node.defaultChild };
+  then?.(parts);
+  return parts;
 }
 
-module.exports = { build };
+module.exports = { build, cdk, cfnEks, installed };

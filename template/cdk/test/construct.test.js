@@ -1,38 +1,25 @@
 const assert = require("node:assert/strict");
-const { mkdtempSync, readdirSync, readFileSync, rmSync } = require("node:fs");
-const { tmpdir } = require("node:os");
-const { join } = require("node:path");
 const { test } = require("node:test");
-const cdk = require("aws-cdk-lib");
-const { Template } = require("aws-cdk-lib/assertions");
-const { useCfnEks } = require("..");
-const { build } = require("./app");
+const { build, cdk, cfnEks, installed } = require("./app");
+const { clusterOf, resources, synth, templates } = require("./templates");
 
-/** Returns every template of the app by file name. Template.fromJSON throws on a dependency cycle. */
-function templates(options) {
-  const outdir = mkdtempSync(join(tmpdir(), "cfn-eks-"));
-  try {
-    build({ ...options, outdir }).app.synth();
-    const files = readdirSync(outdir).filter((file) => file.endsWith(".template.json"));
-    return Object.fromEntries(files.map((file) => [file, Template.fromJSON(JSON.parse(readFileSync(join(outdir, file)))).toJSON()]));
-  } finally {
-    rmSync(outdir, { recursive: true });
-  }
-}
+const { useCfnEks, CfnEks } = cfnEks;
+const { aws_ec2: ec2, aws_eks: eks, aws_iam: iam } = cdk;
 
-const resources = (all, wanted) => Object.values(all).flatMap((t) => Object.entries(t.Resources).filter(([id, r]) => wanted(r, id)));
 const ids = (all) => Object.entries(all).map(([file, t]) => [file, Object.keys(t.Resources).sort(), Object.keys(t.Outputs ?? {}).sort()]);
 const custom = (all) => resources(all, (r) => r.Type.startsWith("Custom::"));
-const clusterOf = (all) => resources(all, (r) => r.Type === "Custom::AWSCDK-EKS-Cluster")[0][1].Properties;
 
 const variants = {
   plain: {},
   "a KubernetesPatch": { patch: true },
   "the recommended flags": { flags: true, patch: true, props: { clusterName: "prod" } },
-  addLambdaRuntime: { nodeRuntime: true },
-  "addLambdaRuntime and the flags": { nodeRuntime: true, flags: true },
-  "a nested stack": { nested: true, patch: true },
-  "handlers in the VPC": { props: { placeClusterHandlerInVpc: true, endpointAccess: cdk.aws_eks.EndpointAccess.PRIVATE } },
+  "a nested stack": { nested: 1, patch: true },
+  "two nested stacks": { nested: 2 },
+  "handlers in the VPC": { props: { placeClusterHandlerInVpc: true, endpointAccess: eks.EndpointAccess.PRIVATE } },
+  ...(cdk.custom_resources.CustomResourceConfig && {
+    addLambdaRuntime: { nodeRuntime: true },
+    "addLambdaRuntime and the flags": { nodeRuntime: true, flags: true },
+  }),
 };
 
 for (const fargate of [false, true]) {
@@ -76,13 +63,84 @@ test("a named cluster's grants name it, and a confirmed rename names the old one
   assert.deepEqual(scope("eks:DeleteCluster"), ["cluster/next", "cluster/next/*", "cluster/prod"]);
 });
 
-test("what it cannot take over fails synthesis, and says why", () => {
+test("config keeps the CDK's values and the escape hatches, and warns where it overrides a prop", () => {
+  const props = { serviceIpv4Cidr: "172.21.0.0/16", tags: { "a.b": "prop" } };
+  const before = clusterOf(templates({ props })).Config;
+  const { all, warnings } = synth({
+    props,
+    then({ cluster, resource }) {
+      resource.addPropertyOverride("Config.zonalShiftConfig.enabled", true);
+      useCfnEks(cluster, { config: { kubernetesNetworkConfig: undefined, deletionProtection: true, tags: { "a.b": "config" } } });
+    },
+  });
+  assert.deepEqual(clusterOf(all).Config, { ...before, zonalShiftConfig: { enabled: true }, deletionProtection: true, tags: { "a.b": "config" } });
+  assert.equal(warnings.length, 1);
+  assert.match(warnings[0], /config\.tags\.a.* overrides a prop/);
+});
+
+test("the class and an aspect give what the function gives", () => {
+  const use = { reconcile: 1 };
+  const expected = templates({ use });
+  assert.deepEqual(templates({ then: ({ cluster }) => CfnEks.use(cluster, use) }), expected);
+  const visit = (node) => node instanceof eks.Cluster && useCfnEks(node, use);
+  const [[, handler]] = resources(templates({ then: ({ app }) => cdk.Aspects.of(app).add({ visit }) }), (_, id) => /^OnEventHandler[0-9A-F]{8}$/.test(id));
+  assert.equal(handler.Properties.Runtime, "provided.al2023");
+});
+
+test("what it cannot take over fails synthesis, and says what to do", () => {
   const { stack, cluster } = build({});
-  const imported = cdk.aws_eks.Cluster.fromClusterAttributes(stack, "Imported", { clusterName: "prod" });
-  assert.throws(() => useCfnEks(imported), /cannot take over Demo\/Imported: the Custom::AWSCDK-EKS-Cluster/);
+  const imported = eks.Cluster.fromClusterAttributes(stack, "Imported", { clusterName: "prod" });
+  assert.throws(() => useCfnEks(imported), /Demo\/Imported: an imported cluster has no handler. Make the call in the app that creates/);
+  const native = new eks.CfnCluster(stack, "Native", { roleArn: "role", resourcesVpcConfig: { subnetIds: [] } });
+  assert.throws(() => useCfnEks(native), /native AWS::EKS::Cluster already/);
+  assert.throws(() => useCfnEks(stack), /it is no cluster/);
   assert.throws(() => useCfnEks(cluster, { confirm: ["replace:*"] }), /is no confirmation/);
   useCfnEks(cluster);
-  assert.throws(() => useCfnEks(cluster), /called twice/);
+  assert.throws(() => useCfnEks(cluster), /asked twice/);
   stack.node.findChild("@aws-cdk--aws-eks.ClusterResourceProvider").node.tryRemoveChild("IsCompleteHandler");
   assert.throws(() => useCfnEks(cluster), /IsCompleteHandler\/Resource is not where/);
+});
+
+test("a cluster from aws-eks-v2 is told that it needs nothing", { skip: !cdk.aws_eks_v2 }, () => {
+  const v2 = installed("aws-cdk-lib/aws-eks-v2");
+  const cluster = new v2.Cluster(new cdk.Stack(), "Cluster", { version: v2.KubernetesVersion.of("1.33") });
+  assert.throws(() => useCfnEks(cluster), /native AWS::EKS::Cluster already, as aws-eks-v2 makes them, and needs nothing/);
+});
+
+test("with Role.customizeRoles, the report lists the added grants", () => {
+  const roles = build({}).app.node.findAll().filter((c) => c instanceof iam.Role).map((role) => role.node.path);
+  const prepare = (stack) => iam.Role.customizeRoles(stack, { usePrecreatedRoles: Object.fromEntries(roles.map((path, i) => [path, `role${i}`])) });
+  const before = synth({ prepare });
+  const after = synth({ prepare, use: {} });
+  assert.deepEqual(ids(after.all), ids(before.all));
+  assert.deepEqual(custom(after.all), custom(before.all));
+  const holders = (action) => after.report.roles.filter((role) => JSON.stringify(role).includes(action)).map((role) => role.roleConstructPath.split("/").slice(-2).join("/"));
+  assert.deepEqual(holders("cloudformation:DescribeStackEvents").sort(), ["IsCompleteHandler/ServiceRole", "OnEventHandler/ServiceRole"]);
+  assert.deepEqual(holders("eks:ListUpdates"), ["Resource/CreationRole"]);
+});
+
+test("handlers without a route out are told the endpoints that the app lacks", () => {
+  const inVpc = { props: { placeClusterHandlerInVpc: true }, use: {} };
+  const isolated = { ...inVpc, subnets: "Isolated" };
+  const lacking = (options) => synth(options).warnings.map((warning) => warning.match(/does not declare: (.*?)\./)[1]);
+  const endpoints = (...services) => ({ vpc }) => {
+    vpc.addGatewayEndpoint("S3", { service: ec2.GatewayVpcEndpointAwsService.S3 });
+    services.forEach((service) => vpc.addInterfaceEndpoint(service, { service: new ec2.InterfaceVpcEndpointAwsService(service) }));
+  };
+  const transit = ({ vpc }) => vpc.isolatedSubnets.forEach((subnet) => subnet.addRoute("Out", { routerType: ec2.RouterType.TRANSIT_GATEWAY, routerId: "tgw-1" }));
+  const imported = ({ top }) => {
+    const stack = new cdk.Stack(top.node.scope, "Other");
+    const vpc = ec2.Vpc.fromVpcAttributes(stack, "Vpc", { vpcId: "vpc-1", availabilityZones: ["a", "b"], isolatedSubnetIds: ["subnet-1", "subnet-2"] });
+    const props = { version: eks.KubernetesVersion.of("1.33"), kubectlLayer: cdk.aws_lambda.LayerVersion.fromLayerVersionArn(stack, "Kubectl", "arn:aws:lambda:us-east-1:111122223333:layer:kubectl:1") };
+    useCfnEks(new eks.Cluster(stack, "Cluster", { ...props, vpc, vpcSubnets: [{ subnets: vpc.isolatedSubnets }], defaultCapacity: 0, placeClusterHandlerInVpc: true }));
+  };
+
+  const everything = ["cloudformation, ec2, eks, sts, lambda, states, s3"];
+  assert.deepEqual(lacking(isolated), everything);
+  assert.deepEqual(lacking({ then: imported }), everything);
+  assert.deepEqual(lacking({ ...isolated, then: endpoints("eks", "sts", "lambda", "states") }), ["cloudformation, ec2"]);
+  assert.deepEqual(lacking({ ...isolated, then: endpoints("cloudformation", "ec2", "eks", "sts", "lambda", "states") }), []);
+  assert.deepEqual(lacking({ ...isolated, then: transit }), []);
+  assert.deepEqual(lacking(inVpc), []);
+  assert.deepEqual(lacking({ subnets: "Isolated", use: {} }), []);
 });
