@@ -3,6 +3,7 @@
 package integ
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,6 +143,16 @@ func added(t *testing.T, e *env, plain string) []sim.Grant {
 	})
 }
 
+// byStackName drops the ids of stacks: one whose creation was rolled back is made again under a new id.
+func byStackName(grants []sim.Grant) []sim.Grant {
+	for i, g := range grants {
+		if strings.Contains(g.Resource, ":stack/") {
+			grants[i].Resource = path.Dir(g.Resource)
+		}
+	}
+	return grants
+}
+
 func TestCDKGrantsAreAllUsed(t *testing.T) {
 	binary := buildBootstrap(t)
 	// Creating is cancelled with the cluster ACTIVE, which is when isComplete reads the stack's events.
@@ -170,7 +181,7 @@ func TestCDKGrantsAreAllUsed(t *testing.T) {
 			granted := added(t, e, cdk+"plain-named")
 			e.sim.AddNodegroup("prod", "workers")
 			e.expect(e.stack.Destroy(), "DELETE_FAILED", "node group workers")
-			allUsed(t, granted, e.sim.UsedGrants())
+			allUsed(t, byStackName(granted), byStackName(e.sim.UsedGrants()))
 		})
 	})
 	t.Run("renamed", func(t *testing.T) {

@@ -38,6 +38,7 @@ function checkSwap({ dir, run, templates }, ...command) {
   assert.ok(templates("swapped").some(([, text]) => text.includes(asset.replace("asset.", ""))));
   const plan = run(join(build, "cfn-eks"), "plan", "plain", "swapped");
   assert.match(plan, /no change/);
+  assert.match(plan, /handler: cfn-eks/);
 }
 
 test("an app that pins the oldest CDK", (t) => {
