@@ -36,7 +36,6 @@ func compare(old, updated string) (*Report, error) {
 }
 
 func TestWhatTheHandlerNeverSees(t *testing.T) {
-	type edits = []string
 	const typ, token = "    Type: Custom::EKSCluster\n", "\n        Fn::ImportValue: !Sub ${ProviderStack}-ServiceToken"
 	var (
 		renamedID = edits{"  Cluster:\n", "  Main:\n", "!Ref Cluster\n", "!Ref Main\n", "!GetAtt Cluster.", "!GetAtt Main."}

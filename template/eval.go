@@ -88,7 +88,12 @@ func (s *Stack) call(name string, n *node) any {
 	case "Fn::Join", "Fn::Select", "Fn::Split":
 		return derive(func(v []any) any { return s.onList(name, n, v[0], v[1]) }, s.eval(n.items[0]), s.eval(n.items[1]))
 	case "Fn::FindInMap":
-		return derive(func(keys []any) any { return s.findInMap(n, keys) }, s.eval(n.items[0]), s.eval(n.items[1]), s.eval(n.items[2]))
+		keys := []any{s.eval(n.items[0]), s.eval(n.items[1]), s.eval(n.items[2])}
+		value := s.findInMap(n, Reveal(keys))
+		if HoldsSecret(keys) { // not derived, since the mapping's keys would show what the secret can be
+			return conceal(Unknown(Text(opaque(name, keys...))), value)
+		}
+		return value
 	case "Fn::ImportValue":
 		return derive(func(v []any) any { return s.imported(v[0]) }, s.eval(n))
 	case "Fn::GetStackOutput":

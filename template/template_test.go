@@ -2,8 +2,6 @@ package template
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -138,6 +136,24 @@ func TestFaultsHaveFileLineAndCause(t *testing.T) {
 	}
 }
 
+func TestTheLastOfARepeatedKeyCounts(t *testing.T) {
+	var many strings.Builder // a large map has an index
+	for i := range 30 {
+		fmt.Fprintf(&many, `"k%d": 0, `, i)
+	}
+	for _, others := range []string{"", many.String()} {
+		properties := `{` + others + `"Value": "first",` + "\n" + `"Value": "last"}`
+		for _, format := range []string{`Resources: {It: {Type: T, Properties: %s}}`, `{"Resources": {"It": {"Type": "T", "Properties": %s}}}`} {
+			text := fmt.Sprintf(format, properties)
+			app, _ := Parse("t", []byte(text))
+			const warning = `[t:2: the key "Value" is given twice, so its value on line 1 is ignored]`
+			if got, err := value(text); got != "last" || fmt.Sprint(app.Stacks[0].Warnings) != warning {
+				t.Errorf("%s: %v, %v, %v", text, got, err, app.Stacks[0].Warnings)
+			}
+		}
+	}
+}
+
 func TestCyclesAndOrder(t *testing.T) {
 	app, _ := Parse("t", []byte(`Resources:
   A: {Type: T, Properties: {X: !Sub "${B.Arn}"}}
@@ -154,8 +170,7 @@ func TestCyclesAndOrder(t *testing.T) {
 }
 
 func TestCloudAssembly(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{
+	app := loadFiles(t, map[string]string{
 		"manifest.json": `{"artifacts": {"assembly-Prod": {"type": "cdk:cloud-assembly", "properties": {"directoryName": "assembly-Prod"}}}}`,
 		"assembly-Prod/manifest.json": `{"artifacts": {
 			"App": {"type": "aws:cloudformation:stack", "dependencies": ["Net"], "properties": {"templateFile": "App.template.json", "stackName": "Prod-App"}},
@@ -167,16 +182,7 @@ func TestCloudAssembly(t *testing.T) {
 			"Inner": {"Type": "AWS::CloudFormation::Stack", "Properties": {
 				"TemplateURL": {"Fn::Join": ["", ["https://", {"Ref": "AWS::URLSuffix"}, "/bucket/abc.json"]]}, "Parameters": {"P": {"Fn::ImportValue": "net"}}}}}}`,
 		"assembly-Prod/Inner.nested.template.json": `{"Parameters": {"P": {"Type": "String"}}, "Resources": {"Deep": {"Type": "T"}}, "Outputs": {"Echo": {"Value": {"Ref": "P"}}}}`,
-	} {
-		path := filepath.Join(dir, name)
-		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(text), 0o644) != nil {
-			t.Fatal("cannot write", path)
-		}
-	}
-	app, err := Load(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	})
 	var got []any
 	for _, r := range app.Resources() {
 		got = append(got, r.Path(), r.Property("Value"))
