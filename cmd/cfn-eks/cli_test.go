@@ -46,7 +46,7 @@ func run(t testing.TB, wantExit int, args ...string) string {
 	t.Helper()
 	var out bytes.Buffer
 	if exit := newCLI(&out).run(args); exit != wantExit {
-		t.Fatalf("%v exits with %d, want %d:\n%s", args, exit, wantExit, &out)
+		t.Fatalf("%v exits with %d, want %d:\n%.5000s", args, exit, wantExit, &out)
 	}
 	return out.String()
 }
@@ -66,7 +66,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
+			t.Errorf("%q is missing from:\n%.5000s", part, text)
 		}
 	}
 }
