@@ -64,7 +64,7 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 		return entry(unsure, diff.NotChecked, "the new template lacks it, unless a loop or macro declares it")
 	}
 	e := entry(diff.Removal(kind), diff.Warning, "the new template lacks it, and its DeletionPolicy is Delete")
-	if top := c.newStacks[old.Stack.Top().Key()]; top.Name != "" && len(top.Declared()) == 0 {
+	if top := c.newStacks[old.Stack.Top().Key()]; top.IsEmptied() {
 		e.note(diff.Warning, "", "the stack", top.Key(), "has no resources left, so the CDK deletes it")
 	}
 	added := c.added[kind]

@@ -24,7 +24,11 @@ type App struct {
 	Resolve func(r *Resource, attribute string) any
 	// Exports holds the values that stacks outside the app export. The app's own come first.
 	Exports map[string]string
+	// Only, if set, limits Resources to those that it accepts.
+	Only func(*Resource) bool
 
+	aside       []*Stack // the top-level stacks that Narrow has left out
+	several     bool     // a path needs its stack's name
 	err         error
 	usage       usage
 	depth, work int
@@ -37,7 +41,7 @@ func (a *App) Err() error { return a.err }
 // Forget drops what has been evaluated, after a change to the fields.
 func (a *App) Forget() {
 	a.exports, a.work = nil, 0
-	for _, s := range a.All() {
+	for _, s := range withNested(a.readable()) {
 		clear(s.conditions)
 		clear(s.exposures)
 	}
@@ -61,6 +65,7 @@ type Stack struct {
 	DependsOn []*Stack
 
 	root       *node
+	fromCDK    bool
 	suffix     string // tells it from another stack of its name
 	declared   []*Resource
 	byID       map[string]*Resource
@@ -79,14 +84,14 @@ func Parse(file string, data []byte) (*App, error) {
 }
 
 // newStack reads a template. Only the CDK writes one without resources on purpose.
-func (a *App) newStack(file string, data []byte, mayBeEmpty bool) (*Stack, error) {
-	s := &Stack{App: a, File: file, Source: data}
+func (a *App) newStack(file string, data []byte, fromCDK bool) (*Stack, error) {
+	s := &Stack{App: a, File: file, Source: data, fromCDK: fromCDK}
 	s.byID, s.conditions, s.exposures = map[string]*Resource{}, map[string]any{}, map[*Resource]exposure{}
 	a.usage.stacks++
 	r := &reader{usage: &a.usage}
 	var err error
 	if s.root, err = r.parse(data); err == nil {
-		err = s.readResources(mayBeEmpty)
+		err = s.readResources()
 	}
 	s.Warnings = r.warnings
 	for _, warning := range s.Warnings {
@@ -102,9 +107,9 @@ func inFile(file string, err error) error {
 	return err
 }
 
-func (s *Stack) readResources(mayBeEmpty bool) error {
+func (s *Stack) readResources() error {
 	resources := s.root.get("Resources")
-	if resources == nil && mayBeEmpty && s.root != nil && s.root.kind == mapNode {
+	if resources == nil && s.fromCDK && s.root != nil && s.root.kind == mapNode {
 		return nil
 	}
 	if resources == nil || resources.kind != mapNode {
@@ -144,7 +149,7 @@ func (r *Resource) Nest(file string, data []byte) (err error) {
 	if depth > maxNesting {
 		return inFile(r.Stack.File, errorAt(r.Line, "stacks are nested more than %d deep", maxNesting))
 	}
-	r.Nested, err = r.Stack.App.newStack(file, data, r.Stack.Top().Name != "")
+	r.Nested, err = r.Stack.App.newStack(file, data, r.Stack.fromCDK)
 	r.Nested.Parent = r
 	return err
 }
@@ -165,12 +170,17 @@ func (s *Stack) Top() *Stack {
 	return s
 }
 
+// IsEmptied reports whether it is a stack of a CDK app that has no resources. The CDK skips such a stack, or deletes it.
+func (s *Stack) IsEmptied() bool { return s.fromCDK && len(s.declared)+len(s.Unexpanded) == 0 }
+
 // Declared lists the stack's own resources as written, whatever their conditions.
 func (s *Stack) Declared() []*Resource { return s.declared }
 
 // All lists the app's stacks, nested ones too.
-func (a *App) All() []*Stack {
-	all := slices.Clone(a.Stacks)
+func (a *App) All() []*Stack { return withNested(a.Stacks) }
+
+func withNested(stacks []*Stack) []*Stack {
+	all := slices.Clone(stacks)
 	for i := 0; i < len(all); i++ {
 		for _, r := range all[i].declared {
 			if r.Nested != nil {
@@ -187,7 +197,7 @@ func (a *App) Resources() (all []*Resource) {
 	add = func(s *Stack) {
 		s.sort()
 		for _, r := range s.order {
-			if r.Condition() == false {
+			if a.Only != nil && !a.Only(r) || r.Condition() == false {
 				continue
 			}
 			if r.Nested != nil {

@@ -26,6 +26,7 @@ func Load(name string) (*App, error) {
 	}
 	err = a.loadAssembly(name, 0)
 	tellApart(a.Stacks)
+	a.several = len(a.Stacks) > 1
 	if errors.Is(err, fs.ErrNotExist) && len(a.Stacks) == 0 || err == nil && len(a.Stacks) == 0 {
 		err = &Error{File: name, Cause: "a folder must be a cdk.out, with a manifest.json that lists a stack"}
 	}
@@ -55,12 +56,12 @@ func (a *App) readJSON(name string, into any) error {
 	return nil
 }
 
-func (a *App) loadStack(file string, mayBeEmpty bool) (*Stack, error) {
+func (a *App) loadStack(file string, fromCDK bool) (*Stack, error) {
 	data, err := readFile(file)
 	if err != nil {
 		return nil, err
 	}
-	s, err := a.newStack(file, data, mayBeEmpty)
+	s, err := a.newStack(file, data, fromCDK)
 	if err != nil {
 		return nil, err
 	}

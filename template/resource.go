@@ -25,8 +25,8 @@ func (r *Resource) Key() string { return r.Stack.Key() + "/" + r.ID }
 
 // Path is Key for people: it names the stack only if there are several.
 func (r *Resource) Path() string {
-	if len(r.Stack.App.Stacks) == 1 {
-		return strings.TrimPrefix(r.Key(), r.Stack.App.Stacks[0].Key()+"/")
+	if !r.Stack.App.several {
+		return strings.TrimPrefix(r.Key(), r.Stack.Top().Key()+"/")
 	}
 	return r.Key()
 }

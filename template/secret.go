@@ -109,6 +109,9 @@ func (r *Resource) exposes(attribute string) bool {
 	return e.byOthers
 }
 
+// HasSecretName reports whether a secret goes into the name that the resource declares.
+func (r *Resource) HasSecretName() bool { return namedBySecret(r.Properties()) }
+
 func namedBySecret(properties any) bool {
 	m, ok := properties.(map[string]any)
 	for key, value := range m {

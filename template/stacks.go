@@ -32,9 +32,20 @@ func Align(before, after *App) error {
 			lone.Name = other[0].Name
 		}
 	}
-	tellApart(slices.Concat(before.Stacks, after.Stacks))
+	all := slices.Concat(before.Stacks, after.Stacks)
+	tellApart(all)
+	before.several = slices.ContainsFunc(all, func(s *Stack) bool { return s.Key() != all[0].Key() })
+	after.several = before.several
 	return nil
 }
+
+// Narrow sets the stacks to deploy. References can still read the others.
+func (a *App) Narrow(stacks []*Stack) {
+	a.aside = slices.DeleteFunc(a.readable(), func(s *Stack) bool { return s.App != a || slices.Contains(stacks, s) })
+	a.Stacks = stacks
+}
+
+func (a *App) readable() []*Stack { return slices.Concat(a.Stacks, a.aside) }
 
 // tellApart adds the account and region to the keys of stacks that share a name and are not the same.
 func tellApart(stacks []*Stack) {
@@ -68,7 +79,7 @@ func (e export) exists() bool {
 func (a *App) exportsByName() map[string][]export {
 	if a.exports == nil {
 		a.exports = map[string][]export{}
-		for _, s := range a.All() {
+		for _, s := range withNested(a.readable()) {
 			for id, output := range s.root.get("Outputs").each {
 				if name := output.get("Export").get("Name"); name != nil {
 					key := Text(Reveal(s.eval(name)))
@@ -93,7 +104,7 @@ func (a *App) Exported() map[string]func() any {
 
 // imported prefers what another stack of the app will export to what is exported now.
 func (s *Stack) imported(name any) any {
-	if len(s.App.Stacks) > 1 {
+	if s.App.several {
 		for _, e := range s.App.exportsByName()[Text(name)] {
 			if e.stack != s && e.stack.Top().Env.Overlaps(s.Top().Env) && e.exists() {
 				return e.stack.output(e.output)
@@ -115,7 +126,7 @@ func (s *Stack) stackOutput(request any) any {
 	if role := Field(request, "RoleArn"); role != nil {
 		env.Account = accountInARN.FindString(Text(role))
 	}
-	for _, other := range s.App.Stacks {
+	for _, other := range s.App.readable() {
 		if other.Name == name && other.Env.Overlaps(env) {
 			if value := other.output(Text(Field(request, "OutputName"))); value != nil {
 				return value

@@ -71,6 +71,15 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
+func lacks(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%q is in:\n%.5000s", part, text)
+		}
+	}
+}
+
 // edited writes a copy of a file with each odd text replaced by the next.
 func edited(t testing.TB, path string, pairs ...string) string {
 	t.Helper()
@@ -178,7 +187,8 @@ func TestParameters(t *testing.T) {
 	contains(t, run(t, 0, "plan", template, template), "no change", "not checked", "version")
 	contains(t, run(t, 0, "plan", before, template), "unknown")
 	contains(t, run(t, 1, "rehearse", before, after, "--param", "Vesion=1.34"), "no template here has a parameter Vesion")
-	contains(t, run(t, 1, "rehearse", template, template), "${Version}", "--param")
+	contains(t, run(t, 0, "rehearse", template, template), "Assumed", "${Version} for version")
+	contains(t, run(t, 1, "rehearse", before, template), "${Version}", "--param")
 }
 
 func TestNoEchoIsNeverPrinted(t *testing.T) {

@@ -2,12 +2,13 @@ package main
 
 import (
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/rehearsal"
+	"github.com/cfn-eks/cfn-eks/preview"
+	"github.com/cfn-eks/cfn-eks/template"
 )
 
 func (c *cli) rehearseCommand() *cobra.Command {
@@ -19,7 +20,8 @@ func (c *cli) rehearseCommand() *cobra.Command {
 		Long: `Create OLD in the built-in simulator, deploy NEW through the real handler, and show the
 timeline in simulated minutes. It needs no AWS account and contacts none.
 
-Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back.`,
+Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back,
+3 it loses a cluster in a way that the handler is not asked about.`,
 		Example: `  cfn-eks rehearse old.yaml new.yaml
   cfn-eks rehearse old.yaml new.yaml --fail-at VersionUpdate
   cfn-eks rehearse old-cdk.out cdk.out --rollback`,
@@ -31,16 +33,7 @@ Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back.`,
 			if err != nil {
 				return err
 			}
-			result, err := rehearsal.Run(apps[0], apps[1], options)
-			if err != nil {
-				return err
-			}
-			if !result.OK {
-				c.exit = exitRefused
-			}
-			p := c.page()
-			p.timeline(result)
-			return p.flush(c.out)
+			return c.rehearse(apps[0], apps[1], options)
 		},
 	}
 	params.add(cmd)
@@ -49,70 +42,73 @@ Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back.`,
 	return cmd
 }
 
-func outcome(ok bool) style {
-	if ok {
-		return green
+// rehearse takes from the plan what the simulator cannot show, since no request to cfn-eks carries it.
+func (c *cli) rehearse(old, updated *template.App, options rehearsal.Options) error {
+	report, err := preview.Offline(old, updated)
+	if err != nil {
+		return err
 	}
-	return red
-}
-
-func (p *page) timeline(r *rehearsal.Result) {
-	if len(r.Requests) == 0 {
-		p.line(plain, "No cluster or Fargate profile changes, so the handler is not called.")
+	beyond, playable := beyondTheHandler(report)
+	p := c.page()
+	if playable {
+		results, err := rehearsal.Run(old, updated, options)
+		if err != nil {
+			return err
+		}
+		p.timelines(results, report)
+		if slices.ContainsFunc(results, func(r *rehearsal.Result) bool { return !r.OK }) {
+			c.exit = exitRefused
+		}
 	} else {
-		p.line(faint, "%6s  (simulated minutes and seconds)", "time")
+		c.exit = exitRefused
 	}
-	for _, request := range r.Requests {
-		p.request(request)
+	if slices.ContainsFunc(beyond.Resources, func(e *preview.Entry) bool { return e.Lost }) {
+		c.exit = exitDestroys
 	}
-	p.end()
-	p.put(outcome(r.OK), "%s", r.Status).line(plain, " after %s", clock(r.Took))
-	for _, c := range r.Clusters {
-		identity := "the same cluster as before"
-		if !c.Same {
-			identity = "a new cluster"
-		}
-		if len(c.Differs) == 0 {
-			p.line(plain, "%s is %s, %s, as the stack's template declares it.", c.Resource, c.Name, identity)
-			continue
-		}
-		p.line(plain, "%s is %s, %s, and has kept:", c.Resource, c.Name, identity)
-		for _, d := range c.Differs {
-			p.line(yellow, "  %s: %s, where the stack's template has %s", diff.Short(d.Path), diff.Shown(d.After), diff.Shown(d.Before))
-		}
-	}
-	if len(r.Assumed) > 0 {
-		p.line(yellow, "Assumed to exist and to suit the cluster: %s", strings.Join(r.Assumed, ", "))
-	}
-}
-
-func (p *page) request(r rehearsal.Request) {
-	title := r.Type + " " + r.Resource
-	if r.Rollback {
-		title += " (rollback)"
-	}
-	p.put(plain, "%6s  ", clock(r.Sent)).line(bold, "%s", title)
-	for _, note := range r.Notes {
-		p.line(yellow, "          %s", note)
-	}
-	nameWidth, callWidth := 0, 0
-	for _, s := range r.Steps {
-		nameWidth, callWidth = max(nameWidth, len(s.Name)), max(callWidth, len(s.Call))
-	}
-	for _, s := range r.Steps {
-		p.put(plain, "%6s    %-*s  %-*s  ", clock(s.At), nameWidth, s.Name, callWidth, s.Call).put(outcome(s.Result != "Failed"), "%s", s.Result)
-		if s.Took > 0 {
-			p.put(plain, " after %s", clock(s.Took))
-		}
+	switch {
+	case !playable:
+		p.line(bold, "There is no timeline, since the outcome is not up to cfn-eks. The plan says:")
+		p.textReport(beyond)
+	case len(beyond.Resources) > 0:
 		p.end()
-		for _, change := range s.Changes {
-			p.line(faint, "            %s", change)
+		p.line(bold, "The plan adds what the handler is not asked about:")
+		p.textReport(beyond)
+	}
+	return p.flush(c.out)
+}
+
+// beyondTheHandler picks the part of a plan that a timeline would hide, and reports whether one could be true at all.
+func beyondTheHandler(report *preview.Report) (beyond *preview.Report, playable bool) {
+	beyond, playable = &preview.Report{Problems: report.Problems}, len(report.Problems) == 0
+	for _, e := range report.Resources {
+		endedByTheCDK := e.Handler == preview.CDKHandler && e.Lost && len(e.Harms) == 0
+		unseenLoss := e.Lost && (len(e.Harms) > 0 || e.MayDestroy || e.Handler == preview.NativeHandler)
+		if e.RefusedUnasked || endedByTheCDK {
+			playable = false
+		}
+		if e.RefusedUnasked || endedByTheCDK || unseenLoss {
+			beyond.Resources = append(beyond.Resources, e)
 		}
 	}
-	p.put(plain, "%6s  ", clock(r.Ended))
-	if r.Reason == "" {
-		p.line(green, "%s", r.Status)
-	} else {
-		p.put(red, "%s", r.Status).line(plain, ": %s", r.Reason)
+	return beyond, playable
+}
+
+func (p *page) timelines(results []*rehearsal.Result, report *preview.Report) {
+	if len(results) == 0 {
+		p.line(plain, nothingChanges)
+	}
+	for i, result := range results {
+		if i > 0 {
+			p.end()
+		}
+		if len(results) > 1 {
+			p.line(bold, "In %s:", result.Env)
+		}
+		p.timeline(result)
+	}
+	for _, e := range report.Resources {
+		if e.Handler == preview.CDKHandler {
+			p.line(yellow, "%s has the CDK's own handler. This is what cfn-eks would do: call useCfnEks to have it.", e.Resource)
+		}
 	}
 }

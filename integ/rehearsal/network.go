@@ -2,14 +2,17 @@ package rehearsal
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
-	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
 // network invents the subnets and groups that a template names but does not declare.
@@ -17,7 +20,6 @@ import (
 type network struct {
 	sim     *sim.Sim
 	assumed map[string]bool
-	cidrs   map[string]string
 }
 
 func (n *network) listed() []string { return slices.Sorted(maps.Keys(n.assumed)) }
@@ -78,32 +80,22 @@ func (n *network) spread(ids []string, vpc string, zones []string, placed map[st
 	}
 }
 
-// standIns copies properties, with something usable for each list of subnets and each CIDR that is not known.
-func (n *network) standIns(raw map[string]any) map[string]any {
-	out := maps.Clone(raw)
-	for key, value := range raw {
-		items := stack.Strings(value)
-		switch m, isMap := value.(map[string]any); {
-		case isMap && !strings.EqualFold(key, "tags"):
-			out[key] = n.standIns(m)
-		case !strings.Contains(strings.Join(items, ""), "${"):
-		case strings.EqualFold(key, "subnetIds") && len(items) == 1:
-			out[key] = []any{items[0] + "[0]", items[0] + "[1]"}
-		case strings.HasSuffix(strings.ToLower(key), "accesscidrs"):
-			for i, item := range items {
-				items[i] = n.cidr(item)
-			}
-			out[key] = strings.Join(items, ",")
-		}
+// assumeCluster makes the cluster of a profile, if the templates leave that to someone else.
+func (n *network) assumeCluster(name string) error {
+	if _, exists := n.sim.Clusters()[name]; exists || !diff.ValidName(name) {
+		return nil
 	}
-	return out
-}
-
-// cidr takes stand-ins from an arbitrary public range, since EKS refuses the reserved ones.
-func (n *network) cidr(item string) string {
-	if strings.Contains(item, "${") && n.cidrs[item] == "" {
-		n.cidrs[item] = fmt.Sprintf("52.93.%d.0/24", len(n.cidrs)%256)
-		n.assumed[item+" as "+n.cidrs[item]] = true
+	n.assumed["the cluster "+name] = true
+	subnets := []string{"subnet-assumed-a", "subnet-assumed-b"}
+	for _, id := range subnets {
+		n.sim.AddSubnet(id, "vpc-assumed", strings.TrimPrefix(id, "subnet-"))
 	}
-	return cmp.Or(n.cidrs[item], item)
+	pace := n.sim.Pace
+	n.sim.Pace = time.Millisecond
+	_, err := eks.NewFromConfig(n.sim.Config("someone")).CreateCluster(context.Background(), &eks.CreateClusterInput{
+		Name: &name, RoleArn: new(n.sim.ARN("iam", "role/assumed")), ResourcesVpcConfig: &types.VpcConfigRequest{SubnetIds: subnets},
+	})
+	n.sim.Advance(n.sim.Pace)
+	n.sim.Pace = pace
+	return err
 }

@@ -4,17 +4,14 @@ package rehearsal
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/eksclient"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 	"github.com/cfn-eks/cfn-eks/template"
@@ -26,55 +23,27 @@ type Options struct {
 	Rollback bool   // another resource fails after the cluster's update
 }
 
-// Result is the second deployment.
-type Result struct {
-	Status   string
-	OK       bool
-	Took     time.Duration
-	Requests []Request
-	Clusters []Cluster
-	Assumed  []string // the subnets, groups and CIDRs that the templates leave to the account
-}
+const hidden = "(not shown: the properties hold a secret)"
 
-// Request is one request to the handler. Times count from the start of the deployment.
-type Request struct {
-	Type, Resource string
-	Rollback       bool
-	Sent, Ended    time.Duration
-	Steps          []Step
-	Notes          []string
-	Status, Reason string
-}
-
-// Step is a call that AWS accepted.
-type Step struct {
-	Name, Call string
-	At, Took   time.Duration
-	Result     string
-	Changes    []string
-}
-
-// Cluster is a cluster of the stack afterwards.
-type Cluster struct {
-	Resource, Name string
-	Same           bool // as before the deployment
-	// Differs has the leaves that are not as the stack's template declares (Before), but as After.
-	Differs []diff.Change
-}
-
-const hidden = "(not shown: the properties hold a NoEcho value)"
+// maxResources keeps a rehearsal to seconds: each resource takes the handler through all its polls.
+const maxResources = 50
 
 type rehearsal struct {
 	sim      *sim.Sim
 	stack    *stack.Stack
 	log      recorder
 	network  network
-	secret   map[string]bool       // by resource
+	standIns standIns
 	upcoming map[string]diff.Props // the new template's Confirm, while the old one is created
+	err      error                 // the first that prepare has met
+
+	secret     map[string]bool // the resources whose properties hold one
+	secretName bool
 }
 
-// Run creates old and then deploys updated. It contacts nothing but its own loopback server.
-func Run(old, updated *template.App, o Options) (*Result, error) {
+// Run creates old and then deploys updated, with a simulator for each account and region.
+// It contacts nothing but its own loopback servers, and leaves the apps unfit for another use.
+func Run(old, updated *template.App, o Options) (results []*Result, err error) {
 	if err := template.Align(old, updated); err != nil {
 		return nil, err
 	}
@@ -83,49 +52,77 @@ func Run(old, updated *template.App, o Options) (*Result, error) {
 			return nil, &template.Error{File: s.File, Line: cycles[0][0].Line, Cause: "dependency cycle: " + template.CyclePath(cycles[0])}
 		}
 	}
-	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true}), secret: map[string]bool{}}
+	keys := reach(old, updated)
+	old.Only = func(r *template.Resource) bool { return keys[r.Key()] }
+	updated.Only = old.Only
+	places, ours := placesOf(old, updated)
+	if err := cmp.Or(old.Err(), updated.Err()); err != nil {
+		return nil, err
+	}
+	if ours > maxResources {
+		return nil, fmt.Errorf("a rehearsal takes at most %d clusters and profiles, not %d: give the templates of single stacks", maxResources, ours)
+	}
+	oldParams, params, matched := old.Params, updated.Params, o.FailAt == ""
+	for _, p := range places {
+		old.Narrow(p.old)
+		updated.Narrow(p.updated)
+		old.Params, updated.Params = oldParams, params // a deployment adds those of its region
+		result, failed, err := runIn(p.env, old, updated, o)
+		if err != nil {
+			return nil, err
+		}
+		results, matched = append(results, result), matched || failed
+	}
+	if !matched {
+		return nil, fmt.Errorf("--fail-at %s matches no step; the steps are: %s", o.FailAt, cmp.Or(stepNames(results), "none"))
+	}
+	return results, nil
+}
+
+// runIn also reports whether a step or a request failed.
+func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bool, error) {
+	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true, Region: env.Region}), secret: map[string]bool{}}
 	defer r.sim.Close()
-	r.log.now, r.network = r.sim.Now, network{r.sim, map[string]bool{}, map[string]string{}}
+	assumed := map[string]bool{}
+	r.log.now, r.network, r.standIns = r.sim.Now, network{r.sim, assumed}, standIns{assumed, map[string]string{}}
 	world := stack.NewWorld(r.sim, stack.InProcess(r.sim, slog.New(r.log.handler())))
 	// The ARNs in a template belong to a real account, which the simulated policies do not cover.
 	_, token, err := world.InstallProvider(false)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	r.stack = world.NewStack("rehearsal")
 	r.stack.Via, r.stack.Prepare, r.upcoming = token, r.prepare, confirmations(updated)
+	r.secretName = hasSecretName(old) || hasSecretName(updated)
 
 	names, err := r.create(old)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	start, failed := r.sim.Now(), r.arm(o.FailAt)
 	outcome, err := r.stack.Deploy(updated, o.Rollback)
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(err, r.err); err != nil {
+		return nil, false, err
 	}
 	result, err := r.tell(outcome, start, names)
-	if err == nil && o.FailAt != "" && !*failed && outcome.Reasons() == "" {
-		return nil, fmt.Errorf("--fail-at %s matches no step; the steps are: %s", o.FailAt, cmp.Or(stepNames(result), "none"))
+	if err != nil {
+		return nil, false, err
 	}
-	return result, err
+	result.Env = env
+	return result, *failed || outcome.Reasons() != "", nil
 }
 
 func (r *rehearsal) create(old *template.App) (names map[string]string, err error) {
 	r.sim.Pace = time.Second // only the second deployment's time is told
 	defer func() { r.sim.Pace, r.upcoming = 0, nil }()
 	outcome, err := r.stack.Deploy(old, false)
-	if err != nil {
+	if err := cmp.Or(err, r.err); err != nil {
 		return nil, err
 	}
-	if !outcome.OK() {
-		reason := outcome.Reasons()
-		if slices.Contains(slices.Collect(maps.Values(r.secret)), true) {
-			reason = hidden
-		} else if strings.Contains(reason, "${") {
-			reason += " What is written ${...} is not known offline: give parameters with --param."
+	for _, request := range outcome.Requests {
+		if !request.OK() {
+			return nil, fmt.Errorf("creating %s as the old template has it: %s", request.Resource, r.unlessSecret(request.Resource, request.Reason))
 		}
-		return nil, fmt.Errorf("creating %s: %s", old.Stacks[0].File, reason)
 	}
 	names = map[string]string{}
 	for path := range r.stack.Clusters() {
@@ -133,42 +130,6 @@ func (r *rehearsal) create(old *template.App) (names map[string]string, err erro
 		r.sim.MarkUpgraded(names[path]) // whether a real cluster may be downgraded is not known here
 	}
 	return names, nil
-}
-
-// prepare fills in what a template leaves to the account.
-func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
-	r.secret[request.Resource] = r.secret[request.Resource] || request.Secret
-	raw, _ := event["ResourceProperties"].(map[string]any)
-	if diff.ResourceOf(template.Text(event["ResourceType"])) != diff.Cluster || request.Type == "Delete" {
-		return
-	}
-	raw = r.network.standIns(raw)
-	props := diff.Read(diff.Cluster, raw)
-	r.network.assume(props, r.sim.Clusters()[request.PhysicalID])
-	// A cluster that declares no name gets the one that the new template confirms.
-	if name := r.upcoming[request.Resource].NewlyConfirmedName(props); name != "" && props.Name() == "" {
-		for key, value := range raw {
-			if config, ok := value.(map[string]any); ok && strings.EqualFold(key, "Config") {
-				config["name"] = name
-			}
-		}
-	}
-	event["ResourceProperties"] = raw
-	if old, ok := event["OldResourceProperties"].(map[string]any); ok {
-		event["OldResourceProperties"] = r.network.standIns(old)
-	}
-}
-
-func confirmations(app *template.App) map[string]diff.Props {
-	all := map[string]diff.Props{}
-	for _, s := range app.All() {
-		for _, declared := range s.Declared() {
-			if diff.ResourceOf(declared.Type) == diff.Cluster {
-				all[declared.Path()] = diff.Read(diff.Cluster, map[string]any{"Confirm": declared.Property("Confirm")})
-			}
-		}
-	}
-	return all
 }
 
 // arm makes a step fail, and returns where it records having done so.
@@ -196,42 +157,14 @@ func (r *rehearsal) arm(failAt string) (failed *bool) {
 	return failed
 }
 
-func stepNames(result *Result) string {
+func stepNames(results []*Result) string {
 	var names []string
-	for _, request := range result.Requests {
-		for _, step := range request.Steps {
-			names = append(names, step.Name)
+	for _, result := range results {
+		for _, request := range result.Requests {
+			for _, step := range request.Steps {
+				names = append(names, step.Name)
+			}
 		}
 	}
 	return strings.Join(names, ", ")
-}
-
-func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[string]string) (*Result, error) {
-	result := &Result{Status: outcome.Status, OK: outcome.OK(), Took: r.sim.Now().Sub(start), Assumed: r.network.listed()}
-	for _, request := range outcome.Requests {
-		told := r.log.request(request, r.sim.Work(), start)
-		if r.secret[request.Resource] {
-			told.hide()
-		}
-		result.Requests = append(result.Requests, told)
-	}
-	client := eksclient.New(r.sim.Config("reader"), nil)
-	clusters := r.stack.Clusters()
-	for _, path := range slices.Sorted(maps.Keys(clusters)) {
-		c := Cluster{Resource: path, Name: r.stack.PhysicalID(path), Same: r.stack.PhysicalID(path) == names[path]}
-		live, err := client.Cluster(context.Background(), c.Name)
-		if live == nil {
-			return nil, cmp.Or(err, fmt.Errorf("the cluster of %s is gone", path))
-		}
-		props := diff.Read(diff.Cluster, r.network.standIns(clusters[path]))
-		c.Differs = diff.Decide(diff.Input{Name: c.Name, Old: props, New: props, Live: diff.LiveCluster(live)}).Drift
-		if r.secret[path] {
-			c.Name, result.Assumed = template.Masked, nil
-			for i := range c.Differs {
-				c.Differs[i].Before, c.Differs[i].After = template.Masked, template.Masked
-			}
-		}
-		result.Clusters = append(result.Clusters, c)
-	}
-	return result, nil
 }
