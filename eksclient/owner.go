@@ -39,6 +39,12 @@ func (o Owner) String() string {
 	return strings.TrimRight(o.Resource+"/"+o.Request+"/"+o.Replaces, "/")
 }
 
+// Token is the client token of one of the request's steps: 64 characters, where EKS wants 33 to 126.
+func (o Owner) Token(step string) string {
+	sum := sha256.Sum256([]byte(o.Resource + o.Request + step))
+	return hex.EncodeToString(sum[:])
+}
+
 // Made reports whether the tags show that o's very request made the cluster.
 func (o Owner) Made(tags map[string]string) bool {
 	other := OwnerOf(tags)

@@ -2,8 +2,6 @@ package eksclient
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -23,9 +21,7 @@ type Target struct {
 
 // Start makes a step's call. It returns the update's id if EKS gave one.
 func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID string, err error) {
-	// 64 characters, where EKS wants 33 to 126.
-	sum := sha256.Sum256([]byte(t.Owner.Resource + t.Owner.Request + step.Name()))
-	token := aws.String(hex.EncodeToString(sum[:]))
+	token := aws.String(t.Owner.Token(step.Name()))
 	api, subject := c.eks(), "cluster "+t.Cluster
 	if t.Profile != "" {
 		subject = "profile " + t.Profile

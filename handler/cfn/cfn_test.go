@@ -165,6 +165,16 @@ func TestAFailedAnswerHidesItsURL(t *testing.T) {
 	}
 }
 
+func TestAStoredRefusalIsAnswered(t *testing.T) {
+	var stored struct{ Input json.RawMessage }
+	data, _ := os.ReadFile("../testdata/0.1.0/refusal.json")
+	if err := json.Unmarshal(data, &stored); err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t)
+	expect(t, f.finish(t, f.addressed(string(stored.Input))), "FAILED", "Refused, and nothing was changed")
+}
+
 // The file is the input of a waiter of state version 1, with an owner tag of format 1.
 // Every later release must finish it, so it never changes.
 func TestAWaiterOfStateVersion1(t *testing.T) {
