@@ -1,6 +1,7 @@
 package integ
 
 import (
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -23,9 +24,7 @@ func TestGeneratedNameAndAttributes(t *testing.T) {
 		e := newEnv(t, via, quick)
 		create := e.mustDeploy(props{"name": nil}).Requests[0]
 		equal(t, "name", e.name(), "Cluster-"+strings.ReplaceAll(create.ID, "-", ""))
-		data := create.Data
-		equal(t, "attributes", list{data["Name"], "https://" + data["OpenIdConnectIssuer"], data["ClusterSecurityGroupId"], data["EncryptionConfigKeyArn"]},
-			list{e.name(), data["OpenIdConnectIssuerUrl"], e.cluster().VPC.ClusterGroup, ""})
+		equal(t, "attributes", create.Data, e.attributes())
 		if owner := e.cluster().Tags[diff.OwnerTag]; !regexp.MustCompile(`^1/app/[0-9a-f]{24}/` + create.ID + `$`).MatchString(owner) {
 			t.Errorf("the owner tag is %q", owner)
 		}
@@ -174,4 +173,27 @@ func TestUpdateSparesAnotherResourcesCluster(t *testing.T) {
 	e.edit(func(c *sim.Cluster) { c.Tags[diff.OwnerTag] = "1/other/00/1" })
 	e.expect(e.deploy(threeSteps), rolledBack, "belongs to another resource")
 	equal(t, "writes", len(e.writes()), 0)
+}
+
+// attributes is what EKS itself says of the stack's cluster.
+func (e *env) attributes() map[string]string {
+	reply := must(e.sim.HTTP().Get(e.sim.URL + "/clusters/" + e.name()))
+	defer reply.Body.Close()
+	var out struct {
+		Cluster struct {
+			Name, Arn, Endpoint  string
+			CertificateAuthority struct{ Data string }
+			Identity             struct{ Oidc struct{ Issuer string } }
+		}
+	}
+	must(0, json.NewDecoder(reply.Body).Decode(&out))
+	c, key := out.Cluster, ""
+	if keys := e.cluster().Encryption; len(keys) > 0 {
+		key = keys[0].Provider.Key
+	}
+	return map[string]string{
+		"Name": c.Name, "Arn": c.Arn, "Endpoint": c.Endpoint, "CertificateAuthorityData": c.CertificateAuthority.Data,
+		"ClusterSecurityGroupId": e.cluster().VPC.ClusterGroup, "EncryptionConfigKeyArn": key,
+		"OpenIdConnectIssuerUrl": c.Identity.Oidc.Issuer, "OpenIdConnectIssuer": strings.TrimPrefix(c.Identity.Oidc.Issuer, "https://"),
+	}
 }

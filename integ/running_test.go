@@ -196,7 +196,7 @@ func TestTwoCertificatesStillFit(t *testing.T) {
 		long := props{"name": strings.Repeat("n", 100), "encryptionConfig": key("key/" + strings.Repeat("1", 36))}
 		e := started(t, via, sim.Options{Pace: time.Second, TwoCertificates: true}, long)
 		equal(t, "the certificate", e.stack.Attributes("Cluster")["CertificateAuthorityData"],
-			started(t, via, sim.Options{Pace: time.Second}, long).stack.Attributes("Cluster")["CertificateAuthorityData"])
+			started(t, via, sim.Options{Pace: time.Second}, long).attributes()["CertificateAuthorityData"])
 	})
 }
 

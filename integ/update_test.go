@@ -52,7 +52,7 @@ func (s scenario) run(t *testing.T, via entry) {
 	}
 	e.expect(o, "")
 	equal(t, "steps", e.steps(), s.steps)
-	equal(t, "attributes", slices.Sorted(maps.Keys(o.Requests[0].Data)), attributes)
+	equal(t, "attributes", o.Requests[0].Data, e.attributes())
 	e.noRejections()
 	if s.differs != nil {
 		s.differs(e)
@@ -60,8 +60,6 @@ func (s scenario) run(t *testing.T, via entry) {
 		e.converged(s.new)
 	}
 }
-
-var attributes = []string{"Arn", "CertificateAuthorityData", "ClusterSecurityGroupId", "EncryptionConfigKeyArn", "Endpoint", "Name", "OpenIdConnectIssuer", "OpenIdConnectIssuerUrl"}
 
 func unchecked(*env) {}
 
