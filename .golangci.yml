@@ -11,7 +11,12 @@ linters:
     depguard:
       rules:
         alone:
-          files: ["**/diff/*.go", "**/template/*.go", "**/integ/sim/*.go"]
+          files: ["**/diff/leaf/*.go", "**/template/*.go", "**/integ/sim/*.go"]
+          deny: [{pkg: github.com/cfn-eks/cfn-eks}]
+        diff:
+          files: ["**/diff/*.go"]
+          list-mode: lax
+          allow: [github.com/cfn-eks/cfn-eks/diff/leaf]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         eksclient:
           files: ["**/eksclient/*.go"]

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 func checkTagCount(p *planner) {
@@ -42,7 +44,7 @@ func (p *planner) needAccessEntries(path, what string) {
 }
 
 func (p *planner) needVersion(atLeast int, path, what string) {
-	if n := minor(p.want[pVersion]); n >= 0 && n < atLeast {
+	if n := leaf.Minor(p.want[pVersion]); n >= 0 && n < atLeast {
 		p.refuse(Illegal, path, "%s version 1.%d or later, not %s", what, atLeast, p.want[pVersion])
 	}
 }
@@ -52,14 +54,14 @@ func (p *planner) haveVersions() bool {
 }
 
 func checkVersion(p *planner) {
-	from, to := minor(p.live[pVersion]), minor(p.want[pVersion])
+	from, to := leaf.Minor(p.live[pVersion]), leaf.Minor(p.want[pVersion])
 	if to < 0 {
 		return
 	}
 	if p.haveVersions() && !offered(p.Facts.Versions[p.want[pVersion]]) {
 		all := maps.Clone(p.Facts.Versions)
 		maps.DeleteFunc(all, func(_ string, v types.ClusterVersionInformation) bool { return !offered(v) })
-		p.refuse(Invalid, pVersion, "EKS does not offer %s: it offers %s", p.want[pVersion], join(slices.Collect(maps.Keys(all))))
+		p.refuse(Invalid, pVersion, "EKS does not offer %s: it offers %s", p.want[pVersion], leaf.Join(slices.Collect(maps.Keys(all))))
 		return
 	}
 	switch {
@@ -68,7 +70,7 @@ func checkVersion(p *planner) {
 		checkDowngrade(p, from-to)
 	case to-from > 1 && p.have(Nodegroups, pVersion, "whether managed node groups are attached") && len(p.Facts.Nodegroups) > 0:
 		p.refuse(Illegal, pVersion, "the node groups %s must catch up after each version, so go to 1.%d in this deployment",
-			join(p.Facts.Nodegroups), from+1)
+			leaf.Join(p.Facts.Nodegroups), from+1)
 	}
 }
 

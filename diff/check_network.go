@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 func (p *planner) haveSubnets() bool {
@@ -15,7 +17,7 @@ func (p *planner) places(v Values, of func(Subnet) string) (places []string, com
 	for _, id := range v.list(pSubnets) {
 		places = append(places, of(p.Facts.Subnets[id]))
 	}
-	return without(sortedSet(places), []string{""}), !slices.Contains(places, "")
+	return leaf.Without(leaf.SortedSet(places), []string{""}), !slices.Contains(places, "")
 }
 
 func checkNetwork(p *planner) {
@@ -37,13 +39,13 @@ func checkSubnets(p *planner) {
 		return
 	}
 	if missing := absent(ids, p.Facts.Subnets); len(missing) > 0 {
-		p.refuse(Invalid, pSubnets, "EC2 does not know %s in this account and region", join(missing))
+		p.refuse(Invalid, pSubnets, "EC2 does not know %s in this account and region", leaf.Join(missing))
 		return
 	}
 	vpcs, complete := p.places(p.want, func(s Subnet) string { return s.VPC })
 	switch {
 	case len(vpcs) > 1:
-		p.refuse(Illegal, pSubnets, "the subnets lie in several VPCs (%s): take them from one", join(vpcs))
+		p.refuse(Illegal, pSubnets, "the subnets lie in several VPCs (%s): take them from one", leaf.Join(vpcs))
 		return
 	case !complete || !p.creating && p.from.VPC == "":
 		p.note(NotChecked, pSubnets, "whether the subnets lie in one VPC, the cluster's")
@@ -63,8 +65,8 @@ func checkZones(p *planner) {
 	switch {
 	case complete && len(want) < 2:
 		p.refuse(Illegal, pSubnets, "the subnets all lie in %s: EKS needs at least two zones", want[0])
-	case complete && !p.creating && (len(without(have, want)) > 0 || allFound && len(want) > len(have)):
-		p.refuse(Illegal, pSubnets, "the subnets lie in %s, but EKS keeps a cluster in exactly the zones it was created in: %s", join(want), join(have))
+	case complete && !p.creating && (len(leaf.Without(have, want)) > 0 || allFound && len(want) > len(have)):
+		p.refuse(Illegal, pSubnets, "the subnets lie in %s, but EKS keeps a cluster in exactly the zones it was created in: %s", leaf.Join(want), leaf.Join(have))
 	case !complete || !allFound:
 		p.note(NotChecked, pSubnets, "whether the subnets lie in the zones that EKS wants")
 	}
@@ -79,7 +81,7 @@ func checkGroups(p *planner) {
 		p.note(Warning, pGroups, "AWS does not say whether EKS can remove the last security group")
 	case p.have(SecurityGroups, pGroups, "whether the security groups exist"):
 		if missing := absent(ids, p.Facts.Groups); len(missing) > 0 {
-			p.refuse(Invalid, pGroups, "EC2 does not know %s in this account and region", join(missing))
+			p.refuse(Invalid, pGroups, "EC2 does not know %s in this account and region", leaf.Join(missing))
 		}
 		for _, id := range ids {
 			// A group can be associated with further VPCs, so this is no proof of an error.
@@ -158,7 +160,7 @@ func checkRemote(p *planner) {
 		for _, cidr := range p.want.list(path) {
 			if remote, err := netip.ParsePrefix(cidr); err == nil && remote.Overlaps(service) {
 				p.refuse(Illegal, path, "%s overlaps the service range %s", cidr, service)
-			} else if !within(cidr, privateRanges) {
+			} else if !leaf.Within(cidr, leaf.PrivateRanges) {
 				p.note(Warning, path, "%s is outside the RFC 1918 ranges, so EKS may refuse it", cidr)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 const (
@@ -15,25 +17,25 @@ const (
 
 var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly}
 
-var confirmation = kind{read: func(raw any) (string, error) {
+var confirmation = leaf.Kind{Read: func(raw any) (string, error) {
 	// In YAML, `- replace: prod` is a map.
 	if m, ok := raw.(object); ok && len(m) == 1 {
 		for action, subject := range m {
 			raw = fmt.Sprintf("%s:%v", action, subject)
 		}
 	}
-	s, err := text.read(raw)
+	s, err := leaf.Text.Read(raw)
 	if s == "" {
 		return "", err
 	}
 	given, subject, _ := strings.Cut(s, ":")
 	subject = strings.TrimSpace(subject)
-	action, ok := match(strings.TrimSpace(given), confirmations)
+	action, ok := leaf.Match(strings.TrimSpace(given), confirmations)
 	if !ok || subject == "" {
-		return s, fmt.Errorf("%q is no confirmation: did you mean %s:<current name or version>?", s, nearest(given, confirmations))
+		return s, fmt.Errorf("%q is no confirmation: did you mean %s:<current name or version>?", s, leaf.Nearest(given, confirmations))
 	}
 	if action == confirmDowngrade {
-		subject, err = version.read(subject)
+		subject, err = leaf.Version.Read(subject)
 	}
 	return action + ":" + subject, err
 }}
@@ -48,7 +50,7 @@ func (p Props) Replaces(name string) bool { return p.confirms(confirmReplace, na
 // NewlyConfirmedName is the cluster name in a confirmation that old lacks, if any.
 // Offline, it is all that tells the name of a cluster that declares none.
 func (p Props) NewlyConfirmedName(old Props) string {
-	for _, c := range without(p.Values.list(pConfirm), old.Values.list(pConfirm)) {
+	for _, c := range leaf.Without(p.Values.list(pConfirm), old.Values.list(pConfirm)) {
 		if action, name, _ := strings.Cut(c, ":"); action != confirmDowngrade && ValidName(name) {
 			return name
 		}
@@ -76,10 +78,10 @@ func (p *planner) settleConfirmations() {
 		return
 	}
 	declared := p.New.Values.list(pConfirm)
-	if len(without(p.needed, declared)) > 0 {
+	if len(leaf.Without(p.needed, declared)) > 0 {
 		p.plan.Confirm = fmt.Sprintf(`Confirm: ["%s"]`, strings.Join(p.needed, `", "`))
 	}
-	for _, unused := range without(declared, p.needed) {
+	for _, unused := range leaf.Without(declared, p.needed) {
 		p.note(Note, pConfirm, "%s allows nothing in this deployment: remove it", unused)
 	}
 }

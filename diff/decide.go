@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // planner holds one decision in the making.
@@ -126,7 +128,7 @@ func (p *planner) aim(old Props, from *Live) {
 		_, declared := p.New.Values[path]
 		return p.changed(old, path) || reconcile && declared && !p.New.broken(path)
 	}
-	for _, path := range sortedSet(slices.Concat(tagPaths(old.Values), tagPaths(p.New.Values))) {
+	for _, path := range leaf.SortedSet(slices.Concat(tagPaths(old.Values), tagPaths(p.New.Values))) {
 		if value, declared := p.New.Values[path]; touched(path) && declared {
 			goal.Set[path] = value
 		} else if touched(path) {

@@ -1,6 +1,10 @@
 package diff
 
-import "github.com/aws/aws-sdk-go-v2/service/eks/types"
+import (
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
+)
 
 // Direction says which way the stack is moving.
 type Direction string
@@ -59,5 +63,5 @@ func (in *Input) SubnetIDs() []string {
 	if in.Live != nil {
 		ids = append(ids, in.Live.Values.list(pSubnets)...)
 	}
-	return sortedSet(ids)
+	return leaf.SortedSet(ids)
 }

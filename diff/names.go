@@ -3,6 +3,8 @@ package diff
 import (
 	"errors"
 	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // Resource is what a custom resource type stands for.
@@ -39,8 +41,8 @@ func GeneratedName(resource Resource, logicalID, requestID string) string {
 }
 
 // ValidName reports whether EKS could have something of this name.
-func ValidName(name string) bool { return len(name) <= 100 && validName.MatchString(name) }
+func ValidName(name string) bool { return leaf.ValidName(name) }
 
-var ownToken = word(func(s string) (string, error) {
+var ownToken = leaf.Word(func(s string) (string, error) {
 	return s, errors.New("cfn-eks sets a token for each call itself: remove it")
 }, nil)

@@ -1,13 +1,17 @@
 package diff
 
-import "github.com/aws/aws-sdk-go-v2/service/eks/types"
+import (
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
+)
 
 // These are EKS's ordering rules. Several flip with the direction of the change,
 // so no fixed order is right for every plan.
 
 func afterVersion(atLeast int) func(*planner) []Type {
 	return func(p *planner) []Type {
-		if minor(p.live[pVersion]) < atLeast {
+		if leaf.Minor(p.live[pVersion]) < atLeast {
 			return []Type{Upgrade}
 		}
 		return nil
@@ -35,7 +39,7 @@ func policyAfter(p *planner) []Type {
 
 // A short sync period needs a provisioned tier, so it is reset before the tier goes.
 func tierAfter(p *planner) []Type {
-	if _, aimed := p.plan.Goal.Set[pSyncPeriod]; aimed && p.want[pTier] == "standard" && minor(p.live[pVersion]) >= componentsSince {
+	if _, aimed := p.plan.Goal.Set[pSyncPeriod]; aimed && p.want[pTier] == "standard" && leaf.Minor(p.live[pVersion]) >= componentsSince {
 		return []Type{Components}
 	}
 	return nil

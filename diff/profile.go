@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/cfn-eks/cfn-eks/diff/leaf"
+
 const (
 	pClusterName    = "Config.clusterName"
 	pProfileName    = "Config.fargateProfileName"
@@ -10,11 +12,11 @@ const (
 
 // Only a profile's tags can change in place.
 var profileFields = []field{
-	{path: pClusterName, kind: text},
-	{path: pProfileName, kind: name(100)},
-	{path: pPodRole, kind: text},
-	{path: pSelectors, kind: selectors},
-	{path: pProfileSubnets, kind: set(text)},
+	{path: pClusterName, kind: leaf.Text},
+	{path: pProfileName, kind: leaf.Name(100)},
+	{path: pPodRole, kind: leaf.Text},
+	{path: pSelectors, kind: leaf.Selectors},
+	{path: pProfileSubnets, kind: leaf.Set(leaf.Text)},
 }
 
 // Fits reports whether a live profile has the settings that p declares, tags aside.

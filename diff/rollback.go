@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // rollBack plans the undo. Whatever would refuse a forward request is kept instead.
@@ -115,7 +117,7 @@ func (p *planner) keepProblems() (found bool) {
 }
 
 func widensAccess(live, want Values) string {
-	outside := func(cidr string) bool { return !within(cidr, live.list(pCidrs)) }
+	outside := func(cidr string) bool { return !leaf.Within(cidr, live.list(pCidrs)) }
 	if want.on(pPublic) && (!live.on(pPublic) || slices.ContainsFunc(want.list(pCidrs), outside)) {
 		return "widen public access"
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // Type is a kind of step. Those that EKS runs as an update have EKS's name for it.
@@ -108,18 +110,18 @@ type rule struct {
 
 // createOnly leaves can change only by replacing the cluster.
 var createOnly = []field{
-	{path: pName, kind: name(100)},
-	{path: pRole, kind: text},
-	{path: pFamily, kind: oneOf(types.IpFamily("").Values()...), def: "ipv4"},
-	{path: pServiceCidr, kind: serviceCIDR},
-	{path: pCreatorAdmin, kind: boolean, def: "true"},
-	{path: pAddons, kind: boolean, def: "true"},
-	{path: "Config.outpostConfig.outpostArns", kind: set(text)},
-	{path: "Config.outpostConfig.controlPlaneInstanceType", kind: text},
-	{path: "Config.outpostConfig.controlPlanePlacement.groupName", kind: text},
-	{path: "Config.outpostConfig.controlPlanePlacement.spreadLevel", kind: oneOf(types.SpreadLevel("").Values()...)},
-	{path: "Config.outpostConfig.etcdInstanceType", kind: text},
-	{path: "Config.outpostConfig.etcdPlacement.spreadLevel", kind: oneOf(types.SpreadLevel("").Values()...)},
+	{path: pName, kind: leaf.Name(100)},
+	{path: pRole, kind: leaf.Text},
+	{path: pFamily, kind: leaf.OneOf(types.IpFamily("").Values()...), def: "ipv4"},
+	{path: pServiceCidr, kind: leaf.ServiceCIDR},
+	{path: pCreatorAdmin, kind: leaf.Boolean, def: "true"},
+	{path: pAddons, kind: leaf.Boolean, def: "true"},
+	{path: "Config.outpostConfig.outpostArns", kind: leaf.Set(leaf.Text)},
+	{path: "Config.outpostConfig.controlPlaneInstanceType", kind: leaf.Text},
+	{path: "Config.outpostConfig.controlPlanePlacement.groupName", kind: leaf.Text},
+	{path: "Config.outpostConfig.controlPlanePlacement.spreadLevel", kind: leaf.OneOf(types.SpreadLevel("").Values()...)},
+	{path: "Config.outpostConfig.etcdInstanceType", kind: leaf.Text},
+	{path: "Config.outpostConfig.etcdPlacement.spreadLevel", kind: leaf.OneOf(types.SpreadLevel("").Values()...)},
 }
 
 var (
@@ -129,7 +131,7 @@ var (
 
 // table is in running order: what can be undone, then what cannot.
 func table() []*rule {
-	flag := func(path string) field { return field{path: path, kind: boolean, def: "false"} }
+	flag := func(path string) field { return field{path: path, kind: leaf.Boolean, def: "false"} }
 	// A switch that is unknown offline may be on.
 	isOn := func(path string) func(Values) bool { return func(v Values) bool { return v[path] != "false" } }
 	var logFields []field
@@ -144,53 +146,53 @@ func table() []*rule {
 		{typ: Protection, typical: 20 * time.Second, harm: dropsProtection, fields: []field{flag(pProtection)}},
 		{typ: Logging, typical: 30 * time.Second, fields: logFields},
 		{typ: UpgradePolicy, typical: 20 * time.Second, check: checkPolicy, after: policyAfter, fields: []field{
-			{path: pPolicy, kind: oneOf(types.SupportType("").Values()...), def: "EXTENDED"},
+			{path: pPolicy, kind: leaf.OneOf(types.SupportType("").Values()...), def: "EXTENDED"},
 		}},
 		{typ: ZonalShift, typical: 20 * time.Second, fields: []field{flag("Config.zonalShiftConfig.enabled")}},
 		{typ: Network, typical: 8 * time.Minute, check: checkNetwork, fields: []field{
-			{path: pSubnets, kind: set(text)},
-			{path: pGroups, kind: set(text)},
+			{path: pSubnets, kind: leaf.Set(leaf.Text)},
+			{path: pGroups, kind: leaf.Set(leaf.Text)},
 		}},
 		{typ: Endpoint, typical: 6 * time.Minute, check: checkEndpoint, harm: widensAccess, fields: []field{
-			{path: pPublic, kind: boolean, def: "true"},
+			{path: pPublic, kind: leaf.Boolean, def: "true"},
 			flag(pPrivate),
-			{path: pCidrs, kind: set(publicCIDR), def: "0.0.0.0/0", when: isOn(pPublic)},
+			{path: pCidrs, kind: leaf.Set(leaf.PublicCIDR), def: "0.0.0.0/0", when: isOn(pPublic)},
 		}},
 		{typ: RevokeIngress, call: string(RevokeIngress), steps: revokeIngressSteps},
 		{typ: Tier, typical: 8 * time.Minute, check: checkSyncPeriod, after: tierAfter, fields: []field{
-			{path: pTier, kind: oneOf(types.ProvisionedControlPlaneTier("").Values()...), def: "standard"},
+			{path: pTier, kind: leaf.OneOf(types.ProvisionedControlPlaneTier("").Values()...), def: "standard"},
 		}},
 		{typ: Components, typical: 5 * time.Minute, check: checkComponents, after: afterVersion(componentsSince), steps: componentSteps, fields: []field{
-			{path: "Config.kubeApiServerConfig.eventTtl", kind: duration(10*time.Minute, time.Hour), def: "60m", sparse: true},
-			{path: pMinPort, kind: between(10260, 32767), def: "30000", sparse: true},
-			{path: pMaxPort, kind: between(10260, 32767), def: "32767", sparse: true},
-			{path: pScoring + ".type", kind: oneOf(types.ScoringStrategyType("").Values()...), def: "LeastAllocated", sparse: true},
-			{path: pScoring + ".resources", kind: weights, def: "cpu=1, memory=1", sparse: true},
-			{path: pSyncPeriod, kind: duration(10*time.Second, 15*time.Second), def: "15s", sparse: true},
-			{path: pPodGC, kind: between(1, math.MaxInt32), sparse: true},
+			{path: "Config.kubeApiServerConfig.eventTtl", kind: leaf.Duration(10*time.Minute, time.Hour), def: "60m", sparse: true},
+			{path: pMinPort, kind: leaf.Between(10260, 32767), def: "30000", sparse: true},
+			{path: pMaxPort, kind: leaf.Between(10260, 32767), def: "32767", sparse: true},
+			{path: pScoring + ".type", kind: leaf.OneOf(types.ScoringStrategyType("").Values()...), def: "LeastAllocated", sparse: true},
+			{path: pScoring + ".resources", kind: leaf.Weights, def: "cpu=1, memory=1", sparse: true},
+			{path: pSyncPeriod, kind: leaf.Duration(10*time.Second, 15*time.Second), def: "15s", sparse: true},
+			{path: pPodGC, kind: leaf.Between(1, math.MaxInt32), sparse: true},
 		}},
 		{typ: RemoteNetworks, typical: 5 * time.Minute, check: checkRemote, after: afterAccessEntries, steps: remoteSteps, fields: []field{
-			{path: pRemoteNodes, kind: networks},
-			{path: pRemotePods, kind: networks},
+			{path: pRemoteNodes, kind: leaf.Networks},
+			{path: pRemotePods, kind: leaf.Networks},
 		}},
 		{typ: AutoMode, typical: 5 * time.Minute, check: checkAutoMode, after: autoModeAfter, harm: endsAutoMode, fields: []field{
 			flag(pCompute), flag(pStorage), flag(pBalancing),
-			{path: pPools, kind: set(text), when: isOn(pCompute)},
-			{path: pNodeRole, kind: text, when: func(v Values) bool { return isOn(pCompute)(v) && v[pPools] != "" }},
-			{path: "Config.kubernetesNetworkConfig.elasticLoadBalancing.gatewayApi.crds.managed", kind: boolean, def: "false", when: isOn(pCompute), sparse: true},
+			{path: pPools, kind: leaf.Set(leaf.Text), when: isOn(pCompute)},
+			{path: pNodeRole, kind: leaf.Text, when: func(v Values) bool { return isOn(pCompute)(v) && v[pPools] != "" }},
+			{path: "Config.kubernetesNetworkConfig.elasticLoadBalancing.gatewayApi.crds.managed", kind: leaf.Boolean, def: "false", when: isOn(pCompute), sparse: true},
 		}},
 		{typ: Authentication, oneWay: true, typical: time.Minute, check: checkAuth, steps: authSteps, fields: []field{
-			{path: pAuth, kind: oneOf(authModes...), def: "CONFIG_MAP"},
+			{path: pAuth, kind: leaf.OneOf(authModes...), def: "CONFIG_MAP"},
 		}},
 		{typ: Egress, oneWay: true, typical: 8 * time.Minute, check: checkEgress, fields: []field{
-			{path: pEgress, kind: oneOf(types.ControlPlaneEgressModeType("").Values()...), def: "AWS_MANAGED"},
+			{path: pEgress, kind: leaf.OneOf(types.ControlPlaneEgressModeType("").Values()...), def: "AWS_MANAGED"},
 		}},
 		{typ: Upgrade, call: "UpdateClusterVersion", oneWay: true, typical: 15 * time.Minute, check: checkVersion, steps: versionSteps, fields: []field{
-			{path: pVersion, kind: version},
+			{path: pVersion, kind: leaf.Version},
 		}},
 		// Last, because it has been seen to take over an hour (terraform-aws-eks#1588).
 		{typ: Encryption, call: string(Encryption), oneWay: true, typical: 30 * time.Minute, check: checkEncryption, steps: encryptionSteps, fields: []field{
-			{path: pKey, kind: encryption},
+			{path: pKey, kind: leaf.Encryption},
 		}},
 	}
 }

@@ -3,12 +3,14 @@ package diff
 import (
 	"slices"
 	"strings"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // A field is one leaf of the properties.
 type field struct {
 	path string
-	kind kind
+	kind leaf.Kind
 	def  string // what absent means
 	// when, if set, says whether the leaf means anything. Otherwise it is neither compared nor sent.
 	when func(Values) bool
@@ -27,10 +29,10 @@ type schema struct {
 }
 
 var commonFields = []field{
-	{path: pAssumeRole, kind: text},
-	{path: pTimeout, kind: between(1, 3600)},
-	{path: "ServiceToken", kind: anything},
-	{path: "AttributesRevision", kind: anything},
+	{path: pAssumeRole, kind: leaf.Text},
+	{path: pTimeout, kind: leaf.Between(1, 3600)},
+	{path: "ServiceToken", kind: leaf.Anything},
+	{path: "AttributesRevision", kind: leaf.Anything},
 	{path: pToken, kind: ownToken},
 }
 
@@ -43,9 +45,9 @@ var (
 func init() {
 	rules = table()
 	fields := slices.Concat(commonFields, createOnly, []field{
-		{path: pIngress, kind: set(anyCIDR)},
-		{path: pConfirm, kind: set(confirmation)},
-		{path: pReconcile, kind: anything},
+		{path: pIngress, kind: leaf.Set(leaf.AnyCIDR)},
+		{path: pConfirm, kind: leaf.Set(confirmation)},
+		{path: pReconcile, kind: leaf.Anything},
 	})
 	for _, r := range rules {
 		fields = append(fields, r.fields...)

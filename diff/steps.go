@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // Goal is a decision in the form that the polls follow. It is part of a waiter's state.
@@ -127,7 +129,7 @@ func remoteSteps(r *rule, g Goal, live *Live, want Values) []Step {
 
 // lacksComponents reports whether a version is known to have no control-plane settings to read or send.
 func lacksComponents(v Values) bool {
-	return minor(v[pVersion]) >= 0 && minor(v[pVersion]) < componentsSince
+	return leaf.Minor(v[pVersion]) >= 0 && leaf.Minor(v[pVersion]) < componentsSince
 }
 
 func componentSteps(r *rule, g Goal, live *Live, want Values) []Step {
@@ -162,7 +164,7 @@ func authSteps(r *rule, g Goal, live *Live, want Values) (steps []Step) {
 
 // A lower version really downgrades, so a cluster that others moved past the goal is left there.
 func versionSteps(r *rule, g Goal, live *Live, want Values) (steps []Step) {
-	from, to := minor(live.Values[pVersion]), minor(want[pVersion])
+	from, to := leaf.Minor(live.Values[pVersion]), leaf.Minor(want[pVersion])
 	switch {
 	case from < 0 || to < 0:
 		return oneStep(r, g, live, want)

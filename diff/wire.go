@@ -57,7 +57,7 @@ func fill(s *schema, values Values, input any) error {
 		if key, ok := strings.CutPrefix(path, tagPrefix); ok {
 			tags[key], root["tags"] = value, tags
 		} else if !under(path, pLogging) {
-			put(root, strings.Split(Short(path), "."), s.fields[path].kind.encode(value))
+			put(root, strings.Split(Short(path), "."), s.fields[path].kind.Encode(value))
 		}
 	}
 	if groups := logGroups(values); len(groups) > 0 {
@@ -68,13 +68,6 @@ func fill(s *schema, values Values, input any) error {
 		return err
 	}
 	return json.Unmarshal(encoded, input)
-}
-
-func (k kind) encode(text string) any {
-	if k.wire == nil {
-		return text
-	}
-	return k.wire(text)
 }
 
 func put(into object, keys []string, value any) {
