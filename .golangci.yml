@@ -11,7 +11,7 @@ linters:
     depguard:
       rules:
         alone:
-          files: ["**/diff/leaf/*.go", "**/template/*.go", "**/integ/sim/*.go"]
+          files: ["**/awscall/*.go", "**/diff/leaf/*.go", "**/template/*.go", "**/integ/sim/*.go"]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         diff:
           files: ["**/diff/*.go"]
@@ -21,17 +21,22 @@ linters:
         eksclient:
           files: ["**/eksclient/*.go"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/diff]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/diff]
+          deny: [{pkg: github.com/cfn-eks/cfn-eks}]
+        cfnclient:
+          files: ["**/cfnclient/*.go"]
+          list-mode: lax
+          allow: [github.com/cfn-eks/cfn-eks/awscall]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         handler:
           files: ["**/handler/**/*.go", "**/handler/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         preview:
           files: ["**/preview/*.go"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/template]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/template]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
 formatters:
   enable: [gofmt]

@@ -69,7 +69,7 @@ func (p *planner) confirmed(action, subject string) bool {
 		return true
 	}
 	// If this is really a rollback, a line left in the old template must not allow these two.
-	distrusted := p.Direction == Unsure && (action == confirmReplace || action == confirmDowngrade)
+	distrusted := p.Direction == DirectionUnknown && (action == confirmReplace || action == confirmDowngrade)
 	return p.New.confirms(action, subject) && !distrusted
 }
 

@@ -4,20 +4,19 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // planner holds one decision in the making.
 type planner struct {
 	Input
-	plan     Plan
-	from     *Live  // the resource that the steps start from; all defaults when creating
-	live     Values // from.Values
-	want     Values // live with the goal laid over it
-	creating bool
-	unsure   bool     // the verdict hangs on an unknown value
-	needed   []string // the confirmations that this plan calls for
+	plan             Plan
+	base             Props  // the properties that New is compared with; empty when creating
+	from             *Live  // the resource that the steps start from; all defaults when creating
+	live             Values // from.Values
+	want             Values // live with the goal laid over it
+	creating         bool
+	dependsOnUnknown bool     // the verdict hangs on an unknown value
+	needed           []string // the confirmations that this plan calls for
 }
 
 // Decide plans a Create or an Update. If the plan lists Needs, it is provisional.
@@ -40,9 +39,9 @@ func Decide(in Input) Plan {
 // Removal plans the deletion of a resource.
 func Removal(resource Resource) Plan {
 	if resource == Profile {
-		return Plan{Verdict: Delete, Steps: []Step{{Type: DeleteProfile}}}
+		return Plan{Verdict: Delete, Steps: []Step{NewStep(DeleteProfile, "")}}
 	}
-	return Plan{Verdict: Delete, Steps: []Step{{Type: DeleteCluster}}}
+	return Plan{Verdict: Delete, Steps: []Step{NewStep(DeleteCluster, "")}}
 }
 
 func (p *planner) refuse(code Code, path, format string, args ...any) {
@@ -83,7 +82,7 @@ func (p *planner) reportFaults() {
 
 func (p *planner) goForward() {
 	if p.Live != nil {
-		p.aim(p.Old, p.Live)
+		p.buildGoal(p.Old, p.Live)
 	}
 	p.plan.Causes = p.replacementCauses()
 	if len(p.plan.Causes) > 0 {
@@ -99,107 +98,11 @@ func (p *planner) checkAll() {
 	for _, r := range rules {
 		p.check(r)
 		for _, f := range r.fields {
-			if p.dormant(f) {
+			if p.setButInactive(f) {
 				p.note(Note, f.path, "takes effect when what it belongs to is turned on")
 			}
 		}
 	}
-}
-
-// changed reports whether this request touches a leaf.
-func (p *planner) changed(old Props, path string) bool {
-	before, had := old.Values[path]
-	after, has := p.New.Values[path]
-	switch {
-	case p.New.broken(path):
-		return false
-	case old.broken(path):
-		return has || had || slices.ContainsFunc(old.faults, func(f fault) bool { return f.Path == path })
-	}
-	return had != has || before != after
-}
-
-// aim sets the goal: each touched leaf goes to its declared value, or back to its default.
-func (p *planner) aim(old Props, from *Live) {
-	p.from, p.live = from, from.Values
-	goal := Goal{Set: Values{}}
-	reconcile := p.Direction != Rollback && p.changed(old, pReconcile)
-	touched := func(path string) bool {
-		_, declared := p.New.Values[path]
-		return p.changed(old, path) || reconcile && declared && !p.New.broken(path)
-	}
-	for _, path := range leaf.SortedSet(slices.Concat(tagPaths(old.Values), tagPaths(p.New.Values))) {
-		if value, declared := p.New.Values[path]; touched(path) && declared {
-			goal.Set[path] = value
-		} else if touched(path) {
-			goal.Untag = append(goal.Untag, path)
-		}
-	}
-	if !p.New.broken(pIngress) && (p.New.Values[pIngress] != "" && !p.New.unknown[pIngress] || touched(pIngress)) {
-		goal.Set[pIngress] = p.New.Values[pIngress]
-	}
-	p.plan.Goal, p.want = goal, goal.over(p.live)
-	if p.New.schema == profileSchema {
-		return
-	}
-	// Versions come last in the table, and the defaults of components depend on them.
-	for _, r := range slices.Backward(rules) {
-		for _, f := range r.fields {
-			if touched(f.path) || p.comesIntoForce(r, f) {
-				p.aimAt(r, f)
-			}
-		}
-	}
-}
-
-// A leaf that starts to mean something travels as declared: public CIDRs, Auto Mode's pools.
-func (p *planner) comesIntoForce(r *rule, f field) bool {
-	// The step that a rollback undoes may still be running, and not show yet.
-	wasOff := !f.active(p.live) || p.Facts.Applied[r.typ] > 0 && !f.active(Assume(p.Old, "").Values)
-	if !wasOff || !f.active(p.want) || p.New.broken(f.path) {
-		return false
-	}
-	// Undeclared, a sparse leaf is EKS's to choose, and a rollback has no cause to discard a list.
-	return p.New.Values[f.path] != "" || !f.sparse && p.Direction != Rollback
-}
-
-func (p *planner) aimAt(r *rule, f field) {
-	value, declared := p.New.Values[f.path]
-	switch {
-	case declared:
-	case f.path == pVersion:
-		return // there is no default version to go to
-	case f.path == pCidrs:
-		value = p.from.openCidrs()
-	case r.typ == Components:
-		value = p.componentDefault(f)
-		if value == "" {
-			return
-		}
-	default:
-		value = f.def
-	}
-	p.plan.Goal.Set[f.path], p.want[f.path] = value, value
-}
-
-// aims reports whether the goal gives the rule anything to watch.
-func (p *planner) aims(r *rule) bool {
-	goal := p.plan.Goal
-	has := func(path string) bool { _, ok := goal.Set[path]; return ok }
-	switch r.typ {
-	case Untag:
-		return len(goal.Untag) > 0
-	case Tag:
-		return len(tagPaths(goal.Set)) > 0
-	case AddIngress, RevokeIngress:
-		return has(pIngress)
-	}
-	return slices.ContainsFunc(r.fields, func(f field) bool { return has(f.path) })
-}
-
-// dormant reports whether the goal sets a leaf that has no effect as things stand.
-func (p *planner) dormant(f field) bool {
-	return p.New.Values[f.path] != "" && p.plan.Goal.Set[f.path] != "" && !f.active(p.want)
 }
 
 func (p *planner) unknown(path string) bool { return p.New.unknown[path] || p.from.unknown[path] }
@@ -208,14 +111,15 @@ func (p *planner) unknown(path string) bool { return p.New.unknown[path] || p.fr
 func (p *planner) check(r *rule) {
 	changes := r.changes(p.live, p.want)
 	// A leaf that means nothing yet changes nothing, and may still be wrong.
-	idle := len(r.fields) > 0 && len(changes) == 0 && !slices.ContainsFunc(r.fields, p.dormant)
-	if r.check == nil || !p.creating && (!p.aims(r) || idle) {
+	idle := len(r.fields) > 0 && len(changes) == 0 && !slices.ContainsFunc(r.fields, p.setButInactive)
+	hasWork := p.creating || p.inGoal(r) && !idle
+	if r.check == nil || !hasWork {
 		return
 	}
 	for _, c := range changes {
 		if p.unknown(c.Path) {
 			p.note(NotChecked, c.Path, "the value is not known before the deployment")
-			p.unsure = p.unsure || !p.creating && (r.oneWay || r.typ == AutoMode || c.Path == pSubnets)
+			p.dependsOnUnknown = p.dependsOnUnknown || !p.creating && (r.oneWay || p.New.schema.fields[c.Path].decisive)
 			return
 		}
 	}
@@ -225,20 +129,29 @@ func (p *planner) check(r *rule) {
 // queue orders the goal's rules: as in the table, but each after those that it needs.
 func (p *planner) queue() {
 	goal := &p.plan.Goal
-	waiting := slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool { return !p.aims(r) })
+	waiting := slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool { return !p.inGoal(r) })
 	for len(waiting) > 0 {
 		i := slices.IndexFunc(waiting, func(r *rule) bool {
 			return r.after == nil || !slices.ContainsFunc(r.after(p), func(t Type) bool { return slices.Contains(waiting, t.rule()) })
 		})
+		if i < 0 {
+			p.refuse(Illegal, "", "EKS's ordering rules contradict each other at %s: split the change", waiting[0].typ)
+			return
+		}
 		goal.Order = append(goal.Order, waiting[i].typ)
 		waiting = slices.Delete(waiting, i, i+1)
 	}
 }
 
+func (p *planner) steps(from *Live) []Step {
+	steps, _ := p.plan.Goal.Steps(from) // the order comes from the table, so every type is known
+	return steps
+}
+
 func (p *planner) finish() Plan {
 	plan := &p.plan
 	if p.from != nil && !p.creating {
-		plan.Steps = plan.Goal.Steps(p.from)
+		plan.Steps = p.steps(p.from)
 		p.noteDrift()
 	}
 	p.settleConfirmations()
@@ -246,7 +159,7 @@ func (p *planner) finish() Plan {
 	case len(plan.Problems) > 0:
 		plan.Verdict, plan.Steps, plan.Goal = Refused, nil, Goal{}
 	case plan.Verdict != "":
-	case p.unsure:
+	case p.dependsOnUnknown:
 		plan.Verdict = Undecided
 		plan.MayReplace = p.New.Replaces(p.Name)
 	case len(plan.Steps) > 0:
@@ -270,9 +183,12 @@ func (p *planner) noteDrift() {
 		if path == pCidrs && p.New.Values[path] == "" {
 			value = p.from.openCidrs()
 		}
-		known := under(path, "Config") && !writeOnly(path) && !declared.unknown[path] && !p.unknown(path) &&
-			!p.New.broken(path) && p.New.schema.fields[path].active(p.want) && (path != pKey || !strings.Contains(value, "alias/"))
-		if !aimed && known && value != p.live[path] && !p.changed(p.Old, path) {
+		readable := under(path, "Config") && !writeOnly(path) && !p.New.broken(path)
+		known := !declared.unknown[path] && !p.unknown(path)
+		mayBeResolved := path == pKey && strings.Contains(value, "alias/")
+		compares := readable && known && !mayBeResolved && p.New.schema.fields[path].active(p.want)
+		leftAlone := !aimed && !p.changed(p.Old, path)
+		if compares && leftAlone && value != p.live[path] {
 			p.plan.Drift = append(p.plan.Drift, Change{path, value, p.live[path]})
 		}
 	}

@@ -76,7 +76,7 @@ func TestEveryUpdatableLeafFitsItsCall(t *testing.T) {
 	}
 	for _, r := range rules {
 		for _, f := range r.fields {
-			step := Step{Type: r.typ, send: Values{f.path: values[f.path]}}
+			step := Step{ID: StepID{Type: r.typ}, send: Values{f.path: values[f.path]}}
 			input := inputs[step.Call()]()
 			if err := step.Fill(input); err != nil {
 				t.Fatal(err)

@@ -9,11 +9,11 @@ import (
 // Direction says which way the stack is moving.
 type Direction string
 
-// Unsure counts as Forward, but ignores the confirmations that a rollback could trip.
+// DirectionUnknown counts as Forward, but ignores the confirmations that a rollback could trip.
 const (
-	Forward  Direction = "forward"
-	Rollback Direction = "rollback"
-	Unsure   Direction = "unsure"
+	Forward          Direction = "forward"
+	Rollback         Direction = "rollback"
+	DirectionUnknown Direction = "unsure"
 )
 
 // Input is all that a decision rests on.
@@ -35,7 +35,7 @@ const (
 	Versions       Lookup = "versions"
 	Nodegroups     Lookup = "node groups"
 	IngressRules   Lookup = "ingress rules" // fills Live.Ingress
-	Namesake       Lookup = "name"
+	NameInUse      Lookup = "name"
 )
 
 // Facts holds the answers to lookups.
@@ -47,7 +47,7 @@ type Facts struct {
 	Groups     map[string]string // security group id to VPC id
 	Versions   map[string]types.ClusterVersionInformation
 	Nodegroups []string
-	Namesake   *Live // what already has the declared name
+	NameInUse  *Live // what already has the declared name
 
 	// Applied counts, by type, the updates that succeeded or still run since the
 	// stack's update began. Only a rollback reads it.

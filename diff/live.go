@@ -20,12 +20,6 @@ type Live struct {
 	unknown  map[string]bool
 }
 
-// IngressRule is a tcp/443 rule for one CIDR on the cluster security group.
-type IngressRule struct {
-	ID, CIDR string
-	Ours     bool
-}
-
 // LiveCluster reads what DescribeCluster returned.
 func LiveCluster(c *types.Cluster) *Live {
 	live := newLive(clusterSchema, readSDK(clusterSchema, toJSON(c)))
@@ -71,14 +65,6 @@ func newLive(s *schema, values Values) *Live {
 	return &Live{Values: values, unknown: map[string]bool{}}
 }
 
-// openCidrs is what no publicAccessCidrs means for this cluster.
-func (l *Live) openCidrs() string {
-	if l.Values[pFamily] == "ipv6" && !l.ipv4Only {
-		return "0.0.0.0/0, ::/0"
-	}
-	return "0.0.0.0/0"
-}
-
 // readSDK reads a response with the reader for properties: EKS answers in the paths it is asked in.
 func readSDK(s *schema, config any) Values {
 	lenient := *s
@@ -93,27 +79,4 @@ func toJSON(v any) (out any) {
 	encoded, _ := json.Marshal(v)
 	_ = json.Unmarshal(encoded, &out)
 	return out
-}
-
-// componentDefaults reads the control-plane defaults of one version and tier.
-func componentDefaults(info types.ClusterVersionInformation, tier string) Values {
-	defaults := readSDK(clusterSchema, hoistDefaults(toJSON(info.ControlPlaneComponentConfig)))
-	for _, t := range info.ControlPlaneScalingTiers {
-		if aws.ToString(t.TierName) == tier {
-			maps.Copy(defaults, readSDK(clusterSchema, hoistDefaults(toJSON(t.ControlPlaneComponentConfigOverrides))))
-		}
-	}
-	return defaults
-}
-
-// hoistDefaults turns {DefaultValue, Constraints} into the default, at any depth.
-func hoistDefaults(raw any) any {
-	m, _ := raw.(object)
-	if value, ok := m["DefaultValue"]; ok {
-		return value
-	}
-	for key, value := range m {
-		m[key] = hoistDefaults(value)
-	}
-	return raw
 }

@@ -19,8 +19,8 @@ var profileFields = []field{
 	{path: pProfileSubnets, kind: leaf.Set(leaf.Text)},
 }
 
-// Fits reports whether a live profile has the settings that p declares, tags aside.
-func (p Props) Fits(live *Live) bool {
+// Matches reports whether a live profile has the settings that p declares, tags aside.
+func (p Props) Matches(live *Live) bool {
 	for _, path := range []string{pPodRole, pSelectors, pProfileSubnets} {
 		if value := p.Values[path]; value != "" && value != live.Values[path] {
 			return false
@@ -43,7 +43,7 @@ func (p *planner) decideProfile() {
 		p.plan.Causes = []Change{{pProfileName, p.Name + " (gone)", p.New.Name()}}
 		p.createProfile(Replace)
 	default:
-		p.aim(p.Old, p.Live)
+		p.buildGoal(p.Old, p.Live)
 		p.plan.Causes = p.profileCauses()
 		if len(p.plan.Causes) > 0 {
 			p.replaceProfile()
@@ -65,7 +65,7 @@ func (p *planner) profileCauses() (causes []Change) {
 		case f.path == pProfileName && c.After == "":
 		case f.path == pProfileSubnets && c.After == "" && c.Before != p.Old.Values[f.path]: // the old list was never applied
 		case p.unknown(f.path) && !plainlyDiffers(c):
-			p.unsure = true
+			p.dependsOnUnknown = true
 			p.note(NotChecked, f.path, "whether %s differs from %s, which would need a new profile", Shown(c.After), Shown(c.Before))
 		default:
 			causes = append(causes, c)
@@ -80,17 +80,17 @@ func (p *planner) replaceProfile() {
 			Short(p.plan.Causes[0].Path), p.Name)
 	}
 	p.createProfile(Replace)
-	p.plan.Steps = append(p.plan.Steps, Step{Type: DeleteProfile, Hop: p.Name})
+	p.plan.Steps = append(p.plan.Steps, Step{ID: StepID{DeleteProfile, p.Name}})
 }
 
 func (p *planner) createProfile(verdict Verdict) {
 	p.creating, p.plan.Verdict = true, verdict
-	p.aim(Props{}, newLive(p.New.schema, Values{}))
+	p.buildGoal(Props{}, newLive(p.New.schema, Values{}))
 	p.require(pClusterName, pPodRole, pSelectors)
 	p.check(Tag.rule())
 	switch name := p.New.Name(); {
 	case name == "" || name == p.Name || p.unknown(pProfileName):
-	case p.have(Namesake, pProfileName, "whether the name is free") && p.Facts.Namesake != nil && !p.New.Fits(p.Facts.Namesake):
+	case p.have(NameInUse, pProfileName, "whether the name is free") && p.Facts.NameInUse != nil && !p.New.Matches(p.Facts.NameInUse):
 		p.refuse(NameTaken, pProfileName, "a profile named %s exists already, with other settings: choose another name", name)
 	}
 	p.queue()

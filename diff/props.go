@@ -48,9 +48,6 @@ func (p Props) Subnets() []string { return p.Values.list(pSubnets) }
 // Groups lists a cluster's security groups.
 func (p Props) Groups() []string { return p.Values.list(pGroups) }
 
-// Protected reports whether deletion protection is declared.
-func (p Props) Protected() bool { return p.Values.on(pProtection) }
-
 // RoleToAssume is AssumeRoleArn.
 func (p Props) RoleToAssume() string { return p.Values[pAssumeRole] }
 

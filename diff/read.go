@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
@@ -75,80 +74,6 @@ func (p *Props) readLeaf(path string, raw any) {
 	case path == pVersion:
 		p.lostZero = leaf.LostZero(fmt.Sprint(raw))
 	}
-}
-
-// readLogging makes one leaf of each log type, since EKS switches each on its own.
-func (p *Props) readLogging(raw any) {
-	var s leaf.Shape
-	for _, group := range s.Objects(s.Object(raw, "clusterLogging")["clusterLogging"], "enabled", "types") {
-		enabled := s.Read(leaf.Boolean, group["enabled"])
-		for _, logType := range leaf.Split(s.Read(leaf.Set(leaf.OneOf(logTypes...)), group["types"])) {
-			path := child(pLogging, logType)
-			switch was, twice := p.Values[path]; {
-			case enabled == "":
-				s.Fail(fmt.Errorf("the entry with %s needs enabled: true or false", logType))
-			case twice && was != enabled:
-				s.Fail(fmt.Errorf("%s is both enabled and disabled", logType))
-			case slices.Contains(logTypes, logType):
-				p.Values[path] = enabled
-			}
-		}
-	}
-	if s.Err != nil {
-		p.fault(pLogging, raw, s.Err)
-	}
-}
-
-// readTags takes a map, or the list of Key and Value that other resources use.
-func (p *Props) readTags(raw any) {
-	tags, ok := raw.(object)
-	if !ok {
-		var s leaf.Shape
-		tags = object{}
-		for _, pair := range s.Objects(raw, "Key", "Value") {
-			if holdsUnknown(pair["Key"]) {
-				p.readUnknown(pTags, raw)
-				return
-			}
-			key := s.Read(leaf.Text, pair["Key"])
-			if _, twice := tags[key]; twice {
-				s.Fail(fmt.Errorf("the key %q is given twice", key))
-			}
-			tags[key] = pair["Value"]
-		}
-		if s.Err != nil {
-			p.fault(pTags, raw, s.Err)
-			return
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		path := tagPrefix + key
-		if holdsUnknown(tags[key]) {
-			p.Values[path], p.unknown[path] = leaf.Join(symbols(tags[key])), true
-			continue
-		}
-		value, err := leaf.Scalar(tags[key])
-		if err = errors.Join(err, checkTag(key, value)); err != nil {
-			p.fault(path, tags[key], err)
-		} else {
-			p.Values[path] = value
-		}
-	}
-}
-
-func checkTag(key, value string) error {
-	reserved := func(s string) bool { return strings.HasPrefix(strings.ToLower(s), "aws:") }
-	switch {
-	case key == OwnerTag:
-		return errors.New("cfn-eks sets this tag itself: remove it")
-	case reserved(key) || reserved(value):
-		return errors.New("the prefix aws: is reserved, in keys and values alike")
-	case key == "" || utf8.RuneCountInString(key) > 128:
-		return errors.New("a tag key must have 1 to 128 characters")
-	case utf8.RuneCountInString(value) > 256:
-		return errors.New("a tag value may have at most 256 characters")
-	}
-	return nil
 }
 
 // readUnknown gives every leaf at or below path the symbol as its value.

@@ -124,7 +124,7 @@ func FuzzProperties(f *testing.F) {
 				}
 				for _, step := range plan.Steps {
 					if err := step.Fill(&eks.CreateClusterInput{}); err != nil {
-						t.Fatalf("%s cannot be sent: %v", step.Name(), err)
+						t.Fatalf("%s cannot be sent: %v", step.ID, err)
 					}
 				}
 			}

@@ -4,7 +4,36 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
+
+const (
+	pName         = "Config.name"
+	pRole         = "Config.roleArn"
+	pFamily       = "Config.kubernetesNetworkConfig.ipFamily"
+	pServiceCidr  = "Config.kubernetesNetworkConfig.serviceIpv4Cidr"
+	pCreatorAdmin = "Config.accessConfig.bootstrapClusterCreatorAdminPermissions"
+	pAddons       = "Config.bootstrapSelfManagedAddons"
+)
+
+// createOnly leaves can change only by replacing the cluster.
+var createOnly = []field{
+	{path: pName, kind: leaf.Name(100)},
+	{path: pRole, kind: leaf.Text},
+	{path: pFamily, kind: leaf.OneOf(types.IpFamily("").Values()...), def: "ipv4"},
+	{path: pServiceCidr, kind: leaf.ServiceCIDR},
+	{path: pCreatorAdmin, kind: leaf.Boolean, def: "true"},
+	{path: pAddons, kind: leaf.Boolean, def: "true"},
+	{path: "Config.outpostConfig.outpostArns", kind: leaf.Set(leaf.Text)},
+	{path: "Config.outpostConfig.controlPlaneInstanceType", kind: leaf.Text},
+	{path: "Config.outpostConfig.controlPlanePlacement.groupName", kind: leaf.Text},
+	{path: "Config.outpostConfig.controlPlanePlacement.spreadLevel", kind: leaf.OneOf(types.SpreadLevel("").Values()...)},
+	{path: "Config.outpostConfig.etcdInstanceType", kind: leaf.Text},
+	{path: "Config.outpostConfig.etcdPlacement.spreadLevel", kind: leaf.OneOf(types.SpreadLevel("").Values()...)},
+}
 
 // DescribeCluster does not return these, so only the properties can be compared.
 func writeOnly(path string) bool { return path == pCreatorAdmin || path == pAddons }
@@ -28,7 +57,7 @@ func (p *planner) replacementCauses() (causes []Change) {
 		case f.path == pServiceCidr && c.After == "" && slices.Contains(defaultServiceCidrs, c.Before):
 		case writeOnly(f.path) && p.Old.broken(f.path):
 		case (p.unknown(f.path) || writeOnly(f.path) && p.Old.unknown[f.path]) && !plainlyDiffers(c):
-			p.unsure = true
+			p.dependsOnUnknown = true
 			p.note(NotChecked, f.path, "whether %s differs from %s, which would need a new cluster", Shown(c.After), Shown(c.Before))
 		default:
 			causes = append(causes, c)
@@ -45,18 +74,6 @@ var placeholder = regexp.MustCompile(`\$\{[^}]*}`)
 // plainlyDiffers reports whether two texts have the same unknown parts, and so differ in a known one.
 func plainlyDiffers(c Change) bool {
 	return slices.Equal(placeholder.FindAllString(c.Before, -1), placeholder.FindAllString(c.After, -1))
-}
-
-// otherVPC is the VPC of the new subnets, if EC2 places them all in one that is not the cluster's.
-func (p *planner) otherVPC() string {
-	if p.want[pSubnets] == p.live[pSubnets] || p.unknown(pSubnets) || !p.haveSubnets() {
-		return ""
-	}
-	vpcs, complete := p.places(p.want, func(s Subnet) string { return s.VPC })
-	if !complete || len(vpcs) != 1 || p.Live.VPC == "" || vpcs[0] == p.Live.VPC {
-		return ""
-	}
-	return vpcs[0]
 }
 
 func (p *planner) replace() {
@@ -78,14 +95,14 @@ func (p *planner) replace() {
 	}
 	p.create(Replace)
 	if p.Live != nil {
-		p.plan.Steps = append(p.plan.Steps, Step{Type: DeleteCluster, Hop: p.Name})
+		p.plan.Steps = append(p.plan.Steps, NewStep(DeleteCluster, p.Name))
 	}
 }
 
 // create plans a new cluster, as a change from empty properties.
 func (p *planner) create(verdict Verdict) {
 	p.creating, p.plan.Verdict = true, verdict
-	p.aim(Props{}, newLive(p.New.schema, Values{}))
+	p.buildGoal(Props{}, newLive(p.New.schema, Values{}))
 	for _, f := range createOnly {
 		p.want[f.path] = cmp.Or(p.New.Values[f.path], f.def)
 	}
@@ -93,7 +110,7 @@ func (p *planner) create(verdict Verdict) {
 	p.checkAll()
 	switch name := p.New.Name(); {
 	case name == "" || name == p.Name || p.unknown(pName):
-	case p.have(Namesake, pName, "whether the name is free") && p.Facts.Namesake != nil:
+	case p.have(NameInUse, pName, "whether the name is free") && p.Facts.NameInUse != nil:
 		p.refuse(NameTaken, pName, "a cluster named %s exists already and this request did not make it: choose another name, or delete that cluster", name)
 	}
 	if p.want[pFamily] == "ipv6" && p.want[pServiceCidr] != "" {
@@ -102,7 +119,7 @@ func (p *planner) create(verdict Verdict) {
 	p.queue()
 	made := Assume(p.New, "")
 	made.Ingress = nil
-	p.plan.Steps = append([]Step{p.New.Creation()}, p.plan.Goal.Steps(made)...)
+	p.plan.Steps = append([]Step{p.New.Creation()}, p.steps(made)...)
 }
 
 // require refuses a new resource that lacks a leaf, or has one that cannot be read.

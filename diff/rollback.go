@@ -2,10 +2,7 @@ package diff
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-
-	"github.com/cfn-eks/cfn-eks/diff/leaf"
 )
 
 // rollBack plans the undo. Whatever would refuse a forward request is kept instead.
@@ -14,7 +11,7 @@ func (p *planner) rollBack() {
 		p.note(Warning, "", "cluster %s is gone, so there is nothing to undo", p.Name)
 		return
 	}
-	p.aim(p.Old, p.Live)
+	p.buildGoal(p.Old, p.Live)
 	for _, c := range p.replacementCauses() {
 		if !writeOnly(c.Path) {
 			p.note(Kept, c.Path, "stays %s: a rollback never replaces a cluster", Shown(c.Before))
@@ -40,22 +37,17 @@ func (p *planner) rollBack() {
 
 // keep takes a rule out of the goal.
 func (p *planner) keep(r *rule) {
-	goal := &p.plan.Goal
-	for _, f := range r.fields {
-		delete(goal.Set, f.path)
-		p.want[f.path] = p.live[f.path]
+	for _, path := range r.leavesIn(p.plan.Goal) {
+		delete(p.plan.Goal.Set, path)
 	}
-	switch r.typ {
-	case Tag:
-		maps.DeleteFunc(goal.Set, func(path, _ string) bool { return under(path, pTags) })
-	case AddIngress:
-		delete(goal.Set, pIngress)
+	for _, f := range r.fields {
+		p.want[f.path] = p.live[f.path]
 	}
 }
 
 func (p *planner) keepOneWay() {
 	for _, r := range rules {
-		if !r.oneWay || !p.aims(r) {
+		if !r.oneWay || !p.inGoal(r) {
 			continue
 		}
 		// A step that still runs does not show yet, and later checks must reckon with it.
@@ -79,7 +71,7 @@ func (p *planner) keepOneWay() {
 // keepHarmful holds back a harmful undo unless this deployment made the change that it undoes.
 func (p *planner) keepHarmful() (endpointKept bool) {
 	for _, r := range rules {
-		if r.harm == nil || !p.aims(r) || p.Facts.Applied[r.typ] > 0 {
+		if r.harm == nil || !p.inGoal(r) || p.Facts.Applied[r.typ] > 0 {
 			continue
 		}
 		changes := r.changes(p.live, p.want)
@@ -114,26 +106,4 @@ func (p *planner) keepProblems() (found bool) {
 	}
 	found, p.plan.Problems = len(p.plan.Problems) > 0, nil
 	return found
-}
-
-func widensAccess(live, want Values) string {
-	outside := func(cidr string) bool { return !leaf.Within(cidr, live.list(pCidrs)) }
-	if want.on(pPublic) && (!live.on(pPublic) || slices.ContainsFunc(want.list(pCidrs), outside)) {
-		return "widen public access"
-	}
-	return ""
-}
-
-func dropsProtection(live, want Values) string {
-	if live.on(pProtection) && !want.on(pProtection) {
-		return "drop deletion protection"
-	}
-	return ""
-}
-
-func endsAutoMode(live, want Values) string {
-	if live.on(pCompute) && !want.on(pCompute) {
-		return "terminate Auto Mode's instances and delete its load balancers"
-	}
-	return ""
 }

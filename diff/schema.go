@@ -16,17 +16,35 @@ type field struct {
 	when func(Values) bool
 	// sparse leaves are sent only when they or a sibling change. Others always travel with their call.
 	sparse bool
+	// decisive leaves the verdict open while the leaf's new value is not known. So does every one-way leaf.
+	decisive bool
+	// removed, if set, replaces def as what removing the leaf sends. Nothing is sent if it is empty.
+	removed func(*planner, field) string
 }
+
+func offByDefault(path string) field { return field{path: path, kind: leaf.Boolean, def: "false"} }
+
+// isOn counts a switch that is not known offline as on.
+func isOn(path string) func(Values) bool { return func(v Values) bool { return v[path] != "false" } }
 
 func (f field) active(v Values) bool { return f.when == nil || f.when(v) }
 
 // A schema is the keys that a resource type takes.
 type schema struct {
 	name     string // the path of the resource's name
+	rules    []*rule
 	fields   map[string]field
 	children map[string][]string
 	lenient  bool // for EKS's responses: keep any value, and find no fault
 }
+
+const (
+	pAssumeRole = "AssumeRoleArn"
+	pTimeout    = "ServiceTimeout"
+	pConfirm    = "Confirm"
+	pReconcile  = "Reconcile"
+	pToken      = "Config.clientRequestToken"
+)
 
 var commonFields = []field{
 	{path: pAssumeRole, kind: leaf.Text},
@@ -52,12 +70,12 @@ func init() {
 	for _, r := range rules {
 		fields = append(fields, r.fields...)
 	}
-	clusterSchema = newSchema(pName, fields)
-	profileSchema = newSchema(pProfileName, slices.Concat(commonFields, profileFields))
+	clusterSchema = newSchema(pName, rules, fields)
+	profileSchema = newSchema(pProfileName, []*rule{Untag.rule(), Tag.rule()}, slices.Concat(commonFields, profileFields))
 }
 
-func newSchema(name string, fields []field) *schema {
-	s := &schema{name: name, fields: map[string]field{}, children: map[string][]string{}}
+func newSchema(name string, rules []*rule, fields []field) *schema {
+	s := &schema{name: name, rules: rules, fields: map[string]field{}, children: map[string][]string{}}
 	for _, f := range fields {
 		s.fields[f.path] = f
 		parent := ""

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
 )
 
@@ -21,7 +22,7 @@ func filter(name string, values ...string) []types.Filter {
 
 func (c *Client) subnets(ctx context.Context, ids []string) (map[string]diff.Subnet, error) {
 	in := &ec2.DescribeSubnetsInput{Filters: filter("subnet-id", ids...)}
-	all, err := list(ctx, c, "ec2:DescribeSubnets", "the subnets", c.ec2().DescribeSubnets, in, &in.NextToken,
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSubnets", "the subnets", c.ec2().DescribeSubnets, in, &in.NextToken,
 		func(out *ec2.DescribeSubnetsOutput) ([]types.Subnet, *string) { return out.Subnets, out.NextToken })
 	found := map[string]diff.Subnet{}
 	for _, s := range all {
@@ -33,7 +34,7 @@ func (c *Client) subnets(ctx context.Context, ids []string) (map[string]diff.Sub
 
 func (c *Client) groups(ctx context.Context, ids []string) (map[string]string, error) {
 	in := &ec2.DescribeSecurityGroupsInput{Filters: filter("group-id", ids...)}
-	all, err := list(ctx, c, "ec2:DescribeSecurityGroups", "the security groups", c.ec2().DescribeSecurityGroups, in, &in.NextToken,
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroups", "the security groups", c.ec2().DescribeSecurityGroups, in, &in.NextToken,
 		func(out *ec2.DescribeSecurityGroupsOutput) ([]types.SecurityGroup, *string) {
 			return out.SecurityGroups, out.NextToken
 		})
@@ -47,7 +48,7 @@ func (c *Client) groups(ctx context.Context, ids []string) (map[string]string, e
 // Ingress lists the tcp/443 rules for CIDRs on the target's security group.
 func (c *Client) Ingress(ctx context.Context, t Target) (rules []diff.IngressRule, err error) {
 	in := &ec2.DescribeSecurityGroupRulesInput{Filters: filter("group-id", t.SecurityGroup)}
-	all, err := list(ctx, c, "ec2:DescribeSecurityGroupRules", t.SecurityGroup, c.ec2().DescribeSecurityGroupRules, in, &in.NextToken,
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroupRules", t.SecurityGroup, c.ec2().DescribeSecurityGroupRules, in, &in.NextToken,
 		func(out *ec2.DescribeSecurityGroupRulesOutput) ([]types.SecurityGroupRule, *string) {
 			return out.SecurityGroupRules, out.NextToken
 		})
@@ -72,7 +73,7 @@ func (c *Client) authorize(ctx context.Context, t Target, cidr string) error {
 	} else {
 		permission.IpRanges = []types.IpRange{{CidrIp: &cidr, Description: description}}
 	}
-	_, err := call(ctx, c, "ec2:AuthorizeSecurityGroupIngress", t.SecurityGroup, c.ec2().AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
+	_, err := awscall.Call(ctx, c.caller, "ec2:AuthorizeSecurityGroupIngress", t.SecurityGroup, c.ec2().AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
 		GroupId:       &t.SecurityGroup,
 		IpPermissions: []types.IpPermission{permission},
 		TagSpecifications: []types.TagSpecification{{
@@ -84,7 +85,7 @@ func (c *Client) authorize(ctx context.Context, t Target, cidr string) error {
 }
 
 func (c *Client) revoke(ctx context.Context, t Target, ruleID string) error {
-	_, err := call(ctx, c, "ec2:RevokeSecurityGroupIngress", t.SecurityGroup, c.ec2().RevokeSecurityGroupIngress,
+	_, err := awscall.Call(ctx, c.caller, "ec2:RevokeSecurityGroupIngress", t.SecurityGroup, c.ec2().RevokeSecurityGroupIngress,
 		&ec2.RevokeSecurityGroupIngressInput{GroupId: &t.SecurityGroup, SecurityGroupRuleIds: []string{ruleID}})
 	return err
 }

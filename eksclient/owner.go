@@ -40,8 +40,8 @@ func (o Owner) String() string {
 }
 
 // Token is the client token of one of the request's steps: 64 characters, where EKS wants 33 to 126.
-func (o Owner) Token(step string) string {
-	sum := sha256.Sum256([]byte(o.Resource + o.Request + step))
+func (o Owner) Token(step diff.StepID) string {
+	sum := sha256.Sum256([]byte(o.Resource + o.Request + step.String()))
 	return hex.EncodeToString(sum[:])
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
 )
 
@@ -19,20 +19,29 @@ type Target struct {
 	Owner            Owner
 }
 
+// TargetOf is the target for the steps on a cluster.
+func TargetOf(c *types.Cluster, owner Owner) Target {
+	t := Target{Cluster: aws.ToString(c.Name), ARN: aws.ToString(c.Arn), Owner: owner}
+	if c.ResourcesVpcConfig != nil {
+		t.SecurityGroup = aws.ToString(c.ResourcesVpcConfig.ClusterSecurityGroupId)
+	}
+	return t
+}
+
 // Start makes a step's call. It returns the update's id if EKS gave one.
 func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID string, err error) {
-	token := aws.String(t.Owner.Token(step.Name()))
+	token := aws.String(t.Owner.Token(step.ID))
 	api, subject := c.eks(), "cluster "+t.Cluster
 	if t.Profile != "" {
 		subject = "profile " + t.Profile
 	}
 
 	var update *types.Update
-	switch step.Type {
+	switch step.ID.Type {
 	case diff.AddIngress:
-		err = ignore(c.authorize(ctx, t, step.Hop), Exists)
+		err = awscall.Ignore(c.authorize(ctx, t, step.ID.To), awscall.Exists)
 	case diff.RevokeIngress:
-		err = ignore(c.revoke(ctx, t, step.RuleID), Gone)
+		err = awscall.Ignore(c.revoke(ctx, t, step.RuleID), awscall.Gone)
 	case diff.Tag:
 		_, err = send(ctx, c, step, subject, api.TagResource, &eks.TagResourceInput{ResourceArn: &t.ARN})
 	case diff.Untag:
@@ -66,7 +75,7 @@ func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID 
 		return aws.ToString(update.Id), nil
 	}
 	if len(step.Changes) > 0 {
-		err = staleHop(err, step.Changes[0].Before)
+		err = awscall.MarkStaleHop(err, step.Changes[0].Before)
 	}
 	return "", err
 }
@@ -78,12 +87,5 @@ func send[In, Out any](ctx context.Context, c *Client, step diff.Step, subject s
 	if err := step.Fill(in); err != nil {
 		return nil, err
 	}
-	return call(ctx, c, "eks:"+step.Call(), subject, op, in)
-}
-
-// StartWaiter starts the state machine. A name that has run before starts nothing, and is no error.
-func (c *Client) StartWaiter(ctx context.Context, machine, name string, input []byte) error {
-	_, err := call(ctx, c, "states:StartExecution", machine, c.sfn().StartExecution,
-		&sfn.StartExecutionInput{StateMachineArn: &machine, Name: &name, Input: aws.String(string(input))})
-	return ignore(err, Exists)
+	return awscall.Call(ctx, c.caller, "eks:"+step.Call(), subject, op, in)
 }

@@ -9,98 +9,119 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
-func (r *request) profileTarget() eksclient.Target {
-	return eksclient.Target{Cluster: r.props.ClusterName(), Profile: r.State.Name, Owner: r.owner}
+// profile serves the Create and Update of a Fargate profile.
+type profile struct{ request }
+
+func (r request) profileTarget(name string) eksclient.Target {
+	return eksclient.Target{Cluster: r.props.ClusterName(), Profile: name, Owner: r.owner}
 }
 
-func (r *request) decideProfile(ctx context.Context) error {
-	b := r.orient(ctx)
-	if b.outdated != nil {
-		return b.outdated
+func (p profile) Decide(ctx context.Context, s State) (Result, error) {
+	stack := p.readStackState(ctx, s)
+	if stack.abandoned != nil {
+		return Result{}, stack.abandoned
 	}
-	in, client := r.input(), r.patient()
-	if diff.ValidName(in.Name) && r.props.ClusterName() != "" {
-		p, err := client.Profile(ctx, r.props.ClusterName(), in.Name)
-		if err != nil {
-			return err
-		}
-		if p != nil && p.Status != types.FargateProfileStatusDeleting {
-			in.Live, r.State.Name = diff.LiveProfile(p), in.Name
-		}
+	s.Direction = stack.direction
+	in, client := p.input(s), p.deciding(s)
+	seen, err := client.Observe(ctx, diff.Profile, p.profileTarget(in.Name))
+	if err != nil {
+		return Result{}, err
 	}
-	plan := client.Decide(ctx, &in, eksclient.Target{Owner: r.owner})
-	if err := r.adopt(plan, b); err != nil || plan.Verdict != diff.Create && plan.Verdict != diff.Replace {
-		return err
+	if seen.Live != nil {
+		s.Name = in.Name
 	}
+	plan, _ := client.Plan(ctx, seen, in)
+	if s, err = p.follow(s, plan); err != nil {
+		return Result{}, stack.explain(p.request, err)
+	}
+	if plan.Verdict == diff.Create || plan.Verdict == diff.Replace {
+		return p.create(ctx, s, plan.Steps[0])
+	}
+	return p.decided(s), nil
+}
 
-	// Profiles carry no owner tag, so one that fits is taken as this request's own.
-	r.willMake(r.newName())
-	err := r.start(ctx, client, r.profileTarget(), plan.Steps[0])
-	if err != nil && !passing(err) && !eksclient.Is(err, eksclient.Exists, eksclient.InUse) {
-		return err
-	}
-	if r.RequestType == "Create" {
+func (p profile) create(ctx context.Context, s State, step diff.Step) (Result, error) {
+	// Profiles carry no owner tag, so one that matches is taken as this request's own.
+	s = p.creating(s)
+	_, err := p.start(ctx, p.deciding(s), p.profileTarget(s.Name), step)
+	leftToPolls := awscall.Retryable(err) || awscall.Is(err, awscall.Exists, awscall.InUse)
+	switch {
+	case err != nil && !leftToPolls:
+		return Result{}, err
+	case p.RequestType == typeUpdate:
+		return p.decided(s), nil
+	case leftToPolls:
 		// A name that is not yet ours must not reach the Delete that follows a failure.
-		r.PhysicalID = NoResource
-		if err == nil {
-			r.PhysicalID = r.State.Name
-		}
+		return Result{PhysicalID: NoResource, State: &s}, nil
 	}
-	return nil
+	return Result{PhysicalID: s.Name, State: &s}, nil
 }
 
-func (r *request) pollProfile(ctx context.Context) (Progress, error) {
-	name, target := r.State.Name, r.profileTarget()
-	if name == "" {
-		return profileDone("", &types.FargateProfile{}), nil
+func (p profile) Poll(ctx context.Context, s State) (outcome, error) {
+	hold, err := p.watchStack(ctx, s)
+	if err != nil {
+		return outcome{}, err
 	}
-	p, err := r.client.Profile(ctx, target.Cluster, name)
+	if s.Name == "" {
+		return profileDone("", nil), nil
+	}
+	live, err := p.eks.Profile(ctx, p.props.ClusterName(), s.Name)
 	switch {
 	case err != nil:
-		return Progress{}, err
-	case p == nil && r.State.Makes:
-		return Progress{}, r.createProfile(ctx)
-	case p == nil && r.rollingBack():
-		return profileDone("", &types.FargateProfile{}), nil
-	case p == nil:
-		return Progress{}, fmt.Errorf("profile %s was deleted during this deployment", name)
-	case p.Status == types.FargateProfileStatusCreating, p.Status == types.FargateProfileStatusDeleting:
-		return Progress{}, waitf("profile %s is still %s", name, p.Status)
-	case r.State.Makes && !r.props.Fits(diff.LiveProfile(p)):
-		return Progress{}, fmt.Errorf("a profile named %s exists already, with other settings: choose another name", name)
-	case p.Status != types.FargateProfileStatusActive && (r.State.Makes || !r.rollingBack()):
-		return Progress{}, profileFailure(p)
+		return retryOrFail(err)
+	case live == nil && s.Creates:
+		return p.takeTurn(ctx, s, hold)
+	case live == nil && s.rollingBack():
+		return profileDone("", nil), nil
+	case live == nil:
+		return outcome{}, fmt.Errorf("profile %s was deleted during this deployment", s.Name)
+	case live.Status == types.FargateProfileStatusCreating, live.Status == types.FargateProfileStatusDeleting:
+		return waiting("profile %s is still %s", s.Name, live.Status), nil
+	case s.Creates && !p.props.Matches(diff.LiveProfile(live)):
+		return outcome{}, fmt.Errorf("a profile named %s exists already, with other settings: choose another name", s.Name)
+	case live.Status != types.FargateProfileStatusActive && (s.Creates || !s.rollingBack()):
+		return outcome{}, profileFailure(live)
 	}
-	target.ARN = aws.ToString(p.FargateProfileArn)
-	for _, step := range r.State.Goal.Steps(diff.LiveProfile(p)) {
-		if r.held != nil {
-			return Progress{}, r.held
-		}
-		if err := r.start(ctx, r.client, target, step); err != nil {
-			return Progress{}, err
-		}
-	}
-	return profileDone(name, p), nil
+	return p.retag(ctx, s, live, hold)
 }
 
-// createProfile takes its turn: EKS changes one profile of a cluster at a time.
-func (r *request) createProfile(ctx context.Context) error {
-	if r.held != nil || r.late() {
-		return waitf("profile %s has not been created", r.State.Name)
+// takeTurn creates the profile when it can: EKS changes one profile of a cluster at a time.
+func (p profile) takeTurn(ctx context.Context, s State, hold string) (outcome, error) {
+	if hold != "" || s.lateAt(p.now()) {
+		return waiting("profile %s has not been created", s.Name), nil
 	}
-	err := r.start(ctx, r.client, r.profileTarget(), r.props.Creation())
-	if err == nil || eksclient.Is(err, eksclient.Exists, eksclient.InUse) {
-		return waitf("profile %s is still CREATING", r.State.Name)
+	_, err := p.start(ctx, p.eks, p.profileTarget(s.Name), p.props.Creation())
+	if awscall.Ignore(err, awscall.Exists, awscall.InUse) != nil {
+		return retryOrFail(err)
 	}
-	return err
+	return waiting("profile %s is still CREATING", s.Name), nil
 }
 
-func profileDone(name string, p *types.FargateProfile) Progress {
-	return Progress{IsComplete: true, PhysicalID: name, Data: map[string]string{"fargateProfileArn": aws.ToString(p.FargateProfileArn)}}
+func (p profile) retag(ctx context.Context, s State, live *types.FargateProfile, hold string) (outcome, error) {
+	steps, err := s.Goal.Steps(diff.LiveProfile(live))
+	if err != nil {
+		return outcome{}, err
+	}
+	if len(steps) > 0 && hold != "" {
+		return waiting("%s", hold), nil
+	}
+	target := p.profileTarget(s.Name)
+	target.ARN = aws.ToString(live.FargateProfileArn)
+	for _, step := range steps {
+		if _, err := p.start(ctx, p.eks, target, step); err != nil {
+			return retryOrFail(err)
+		}
+	}
+	return profileDone(s.Name, live.FargateProfileArn), nil
+}
+
+func profileDone(name string, arn *string) outcome {
+	return done(name, map[string]string{"fargateProfileArn": aws.ToString(arn)})
 }
 
 func profileFailure(p *types.FargateProfile) error {
@@ -111,43 +132,4 @@ func profileFailure(p *types.FargateProfile) error {
 		}
 	}
 	return errors.New(strings.Join(parts, "; "))
-}
-
-// deleteProfile asks for the deletion, and leaves passing trouble to the next poll.
-func (r *request) deleteProfile(ctx context.Context, client *eksclient.Client) error {
-	err := r.start(ctx, client, r.profileTarget(), diff.Step{Type: diff.DeleteProfile})
-	if passing(err) || eksclient.Is(err, eksclient.Gone, eksclient.InUse) {
-		return nil
-	}
-	return err
-}
-
-func (r *request) pollProfileDelete(ctx context.Context) error {
-	p, err := r.client.Profile(ctx, r.props.ClusterName(), r.State.Name)
-	switch {
-	case p == nil:
-		return err
-	case p.Status == types.FargateProfileStatusDeleteFailed:
-		return profileFailure(p)
-	case p.Status != types.FargateProfileStatusDeleting:
-		if err := r.deleteProfile(ctx, r.client); err != nil {
-			return err
-		}
-	}
-	return waitf("profile %s is still being deleted", r.State.Name)
-}
-
-// removeProfile deletes the profile that a failed request made. Left behind, it would
-// block the deletion of its cluster.
-func (r *request) removeProfile(ctx context.Context, client *eksclient.Client) error {
-	p, err := client.Profile(ctx, r.props.ClusterName(), r.State.Name)
-	switch {
-	case p == nil || p.Status == types.FargateProfileStatusDeleting || !r.props.Fits(diff.LiveProfile(p)):
-		return err
-	case aws.ToTime(p.CreatedAt).Before(r.State.Issued.Add(-slack)), r.RequestType == "Update" && r.PhysicalID == r.State.Name:
-		return nil // it was there before, or the stack knows it
-	case p.Status == types.FargateProfileStatusCreating:
-		return waitf("profile %s is still CREATING", r.State.Name)
-	}
-	return r.start(ctx, client, r.profileTarget(), diff.Step{Type: diff.DeleteProfile})
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
+	"github.com/cfn-eks/cfn-eks/cfnclient"
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
 const (
@@ -20,86 +21,94 @@ const (
 	promptly = 10 * time.Second
 )
 
-// bearing is where the stack stands as a request arrives.
-type bearing struct {
-	unreadable error     // why the direction is unsure
+// stackState is where the stack stands as a request arrives.
+type stackState struct {
+	direction  diff.Direction
+	unreadable error     // why the direction is unknown
 	began      time.Time // of the stack's operation; zero if not known
-	outdated   error     // set if CloudFormation has stopped waiting for this request
+	abandoned  error     // set if CloudFormation has stopped waiting for this request
 }
 
-func (r *request) stackStatus(ctx context.Context, patience time.Duration) (string, error) {
+func (r request) stackStatus(ctx context.Context, policy awscall.RetryPolicy) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTime)
 	defer cancel()
-	stack, err := r.AWS.Patient(eksclient.Patience{eksclient.Transient: patience}).Stack(ctx, r.StackID)
+	stack, err := r.cfn.WithRetry(policy).Stack(ctx, r.StackID)
 	return string(stack.StackStatus), err
 }
 
-func (r *request) operation(ctx context.Context) (eksclient.Operation, error) {
-	return r.AWS.Patient(eksclient.Patience{eksclient.Transient: 20 * time.Second}).Operation(ctx, r.StackID)
+func (r request) operation(ctx context.Context) (cfnclient.Operation, error) {
+	return r.cfn.WithRetry(awscall.ReadingEvents).Operation(ctx, r.StackID)
 }
 
 // sinceIssued reports whether one of AWS's timestamps lies between the making of the request and now.
-func (r *request) sinceIssued(t time.Time) bool {
-	return t.After(r.State.Issued.Add(slack)) && !t.After(r.Now().Add(slack))
+func (r request) sinceIssued(s State, t time.Time) bool {
+	return t.After(s.Issued.Add(slack)) && !t.After(r.now().Add(slack))
 }
 
-// orient sets the direction. Nothing in the event itself marks a rollback.
-func (r *request) orient(ctx context.Context) (b bearing) {
-	status, err := r.stackStatus(ctx, statusTime)
+// readStackState finds the direction. Nothing in the event itself marks a rollback.
+func (r request) readStackState(ctx context.Context, s State) (b stackState) {
+	status, err := r.stackStatus(ctx, awscall.ReadingStatus)
 	switch {
 	case err != nil:
-		r.State.Direction, b.unreadable = diff.Unsure, err
 		r.log.Warn("the stack's status is unreadable, so this request counts as forward", "error", err.Error())
-		return b
-	case status == "UPDATE_ROLLBACK_IN_PROGRESS" && r.RequestType == "Update":
-		r.State.Direction = diff.Rollback
+		return stackState{direction: diff.DirectionUnknown, unreadable: err}
+	case status == "UPDATE_ROLLBACK_IN_PROGRESS" && r.RequestType == typeUpdate:
+		b.direction = diff.Rollback
 	default:
-		r.State.Direction = diff.Forward
-		b.outdated = stackEnded(status)
+		b.direction, b.abandoned = diff.Forward, stackMovedOn(status)
 	}
-	if r.rollingBack() || r.Now().Sub(r.State.Issued) > promptly {
+	if b.direction == diff.Rollback || r.now().Sub(s.Issued) > promptly {
 		op, err := r.operation(ctx)
 		if err != nil {
 			r.log.Warn("the stack's events are unreadable", "error", err.Error())
 		}
 		b.began = op.Began
-		if r.sinceIssued(op.Moved) {
-			b.outdated = ended(status)
+		if r.sinceIssued(s, op.Moved) {
+			b.abandoned = stackMovedOnError(status)
 		}
 	}
 	return b
 }
 
-// ended is the failure of a request that CloudFormation no longer waits for. It holds the stack's status.
-type ended string
+// explain adds to a refusal that it may rest on an unknown direction.
+func (b stackState) explain(r request, err error) error {
+	if refused, ok := errors.AsType[*refusal](err); ok && b.unreadable != nil && r.RequestType == typeUpdate {
+		refused.aside = "The stack's status was unreadable, so this counts as no rollback, and replace: and downgrade: are ignored: " + b.unreadable.Error()
+	}
+	return err
+}
 
-func (e ended) Error() string {
+// stackMovedOnError is the failure of a request that CloudFormation no longer waits for. It holds the stack's status.
+type stackMovedOnError string
+
+func (e stackMovedOnError) Error() string {
 	return fmt.Sprintf("the stack is now %s and no longer waits for this request", string(e))
 }
 
-func stackEnded(status string) error {
+func stackMovedOn(status string) error {
 	if strings.Contains(status, "ROLLBACK") || strings.Contains(status, "FAILED") || strings.HasPrefix(status, "DELETE") {
-		return ended(status)
+		return stackMovedOnError(status)
 	}
 	return nil
 }
 
-// watchStack ends a forward request that has been cancelled, lest it fight the rollback.
-func (r *request) watchStack(ctx context.Context) error {
-	if r.State.Direction != diff.Forward && r.RequestType != "Create" {
-		return nil
+// watchStack fails a forward request that has been cancelled, lest it fight the rollback.
+// hold says why no step may start in this poll.
+func (r request) watchStack(ctx context.Context, s State) (hold string, err error) {
+	if s.Direction != diff.Forward && r.RequestType != typeCreate {
+		return "", nil
 	}
-	status, err := r.stackStatus(ctx, 0)
-	if passing(err) && r.State.Direction == diff.Forward {
-		r.held = err
+	status, err := r.stackStatus(ctx, nil)
+	if awscall.Retryable(err) && s.Direction == diff.Forward {
+		hold = err.Error()
 	}
-	return stackEnded(status)
+	return hold, stackMovedOn(status)
 }
 
 // undoesCreation reports whether cause is the stack rolling back the very operation
 // during which something was created.
-func (r *request) undoesCreation(ctx context.Context, cause error, created time.Time) bool {
-	status, _ := errors.AsType[ended](cause)
+func (r request) undoesCreation(ctx context.Context, cause error, created time.Time) bool {
+	status, _ := errors.AsType[stackMovedOnError](cause)
 	if !strings.Contains(string(status), "ROLLBACK") || !strings.HasSuffix(string(status), "IN_PROGRESS") {
 		return false
 	}

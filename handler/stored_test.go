@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -66,7 +67,7 @@ func TestOwnerTagsAndTokensStayTheSame(t *testing.T) {
 		owner := eksclient.NewOwner(e.StackID, e.LogicalID)
 		owner.Request = e.RequestID
 		for step, want := range r.Tokens {
-			if got := owner.Token(step); got != want {
+			if got := owner.Token(decode[diff.StepID](t, []byte(strconv.Quote(step)))); got != want {
 				t.Errorf("the token of %s is %s, want %s", step, got, want)
 			}
 		}

@@ -168,7 +168,7 @@ func newSim(t tester, o sim.Options) *sim.Sim {
 
 func newEnv(t tester, via entry, o sim.Options) *env {
 	e := &env{t: t, via: via, sim: newSim(t, o)}
-	inProcess := stack.InProcess(e.sim, slog.New(slog.NewTextHandler(&e.log, nil)))
+	inProcess := stack.InProcess(e.sim, slog.New(slog.NewTextHandler(&e.log, nil)), nil)
 	e.world = stack.NewWorld(e.sim, func(spec stack.Spec) stack.Function {
 		if strings.HasPrefix(spec.Handler, "framework.") {
 			return e.framework(spec)

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/cfnclient"
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
@@ -60,7 +60,7 @@ func (e *env) framework(spec stack.Spec) stack.Function {
 		// Executions are unnamed, so a second delivery starts a second waiter.
 		e.executions++
 		input, _ := json.Marshal(event)
-		return nil, eksclient.New(e.sim.Config(frameworkRole), nil).StartWaiter(ctx, spec.Env["WAITER"], strconv.Itoa(e.executions), input)
+		return nil, cfnclient.New(e.sim.Config(frameworkRole), nil).StartWaiter(ctx, spec.Env["WAITER"], strconv.Itoa(e.executions), input)
 	}
 }
 

@@ -53,7 +53,7 @@ func sameProperties(old, r *template.Resource) bool {
 // A rollback deletes what its deployment made, while the cluster keeps its key for good.
 func (c *comparison) checkNewKey(e *Entry, plan diff.Plan) {
 	for _, step := range plan.Steps {
-		if step.Type != diff.Encryption {
+		if step.ID.Type != diff.Encryption {
 			continue
 		}
 		change := step.Changes[0]

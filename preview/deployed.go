@@ -10,24 +10,30 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/cfn-eks/cfn-eks/cfnclient"
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/eksclient"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
+// Clients read an account.
+type Clients struct {
+	EKS *eksclient.Client
+	CFN *cfnclient.Client
+}
+
 // deployed is what CloudFormation knows of a stack and those nested in it.
 type deployed struct {
-	client   *eksclient.Client
+	Clients
 	account  arn.ARN           // the stack's own ARN
 	ids      map[string]string // physical ids, by resource key
 	stackIDs map[string]string // by stack key
 }
 
 // Deployed compares the stack as it is with a new template or cloud assembly. It only reads.
-func Deployed(ctx context.Context, client *eksclient.Client, stack string, updated *template.App) (*Report, error) {
-	described, err := client.Stack(ctx, stack)
+func Deployed(ctx context.Context, clients Clients, stack string, updated *template.App) (*Report, error) {
+	described, err := clients.CFN.Stack(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +44,11 @@ func Deployed(ctx context.Context, client *eksclient.Client, stack string, updat
 			return nil, fmt.Errorf("the cloud assembly has no stack named %s", name)
 		}
 	}
-	d := &deployed{client: client, ids: map[string]string{}, stackIDs: map[string]string{}}
+	d := &deployed{Clients: clients, ids: map[string]string{}, stackIDs: map[string]string{}}
 	if d.account, err = arn.Parse(id); err != nil {
 		return nil, err
 	}
-	body, err := client.Template(ctx, id)
+	body, err := clients.CFN.Template(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +78,7 @@ func Deployed(ctx context.Context, client *eksclient.Client, stack string, updat
 	}
 
 	old.Exports = map[string]string{}
-	exports, unreadable := client.Exports(ctx)
+	exports, unreadable := clients.CFN.Exports(ctx)
 	for _, e := range exports {
 		old.Exports[aws.ToString(e.Name)] = aws.ToString(e.Value)
 	}
@@ -94,7 +100,7 @@ func stackPseudo(id string) map[string]string {
 
 func (d *deployed) read(ctx context.Context, s *template.Stack, id string) error {
 	d.stackIDs[s.Key()], s.Params = id, stackPseudo(id)
-	resources, err := d.client.Resources(ctx, id)
+	resources, err := d.CFN.Resources(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -106,7 +112,7 @@ func (d *deployed) read(ctx context.Context, s *template.Stack, id string) error
 		if !r.IsStack() || !arn.IsARN(nested) {
 			continue
 		}
-		body, err := d.client.Template(ctx, nested)
+		body, err := d.CFN.Template(ctx, nested)
 		if err == nil {
 			err = r.Nest("deployed "+eksclient.StackName(nested), body)
 		}
@@ -139,38 +145,26 @@ func (d *deployed) attribute(r *template.Resource, attribute string) string {
 }
 
 func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.Plan {
-	client, kind := c.deployed.client, kindOf(r)
-	target := eksclient.Target{Owner: eksclient.NewOwner(c.deployed.stackIDs[r.Stack.Key()], r.ID)}
-	id, clusterName := in.Name, in.New.ClusterName()
-	var err error
-	switch {
-	case kind == diff.Profile && !diff.ValidName(clusterName):
-		in.Facts.Tried[diff.Namesake] = "" // its cluster has yet to be made
-	case !diff.ValidName(id):
-	case kind == diff.Profile:
-		var p *types.FargateProfile
-		p, err = client.Profile(c.ctx, clusterName, id)
-		if p != nil {
-			in.Live = diff.LiveProfile(p)
-		}
-	default:
-		var cluster *types.Cluster
-		cluster, err = client.Cluster(c.ctx, id)
-		if cluster != nil {
-			in.Live, target = diff.LiveCluster(cluster), eksclient.TargetOf(cluster, target.Owner)
-			if unusable := target.Owner.Unusable(cluster); unusable != nil {
-				return diff.Plan{Verdict: diff.Refused, Problems: []diff.Finding{{Code: diff.Illegal, Message: unusable.Error()}}}
-			}
+	client, kind := c.deployed.EKS, kindOf(r)
+	target := eksclient.Target{Cluster: in.Name, Owner: eksclient.NewOwner(c.deployed.stackIDs[r.Stack.Key()], r.ID)}
+	if kind == diff.Profile {
+		target.Cluster, target.Profile = in.New.ClusterName(), in.Name
+		if !diff.ValidName(target.Cluster) {
+			in.Facts.Tried[diff.NameInUse] = "" // its cluster has yet to be made
 		}
 	}
+	seen, err := client.Observe(c.ctx, kind, target)
+	in.Live = seen.Live
 	if err != nil && template.HoldsSecret(c.declaration(old).marked) {
 		err = fmt.Errorf("reading the live %s of %s failed %s", kind, r.Path(), Hidden)
 	}
 	c.err = cmp.Or(c.err, err)
 	if kind == diff.Cluster {
-		c.addUnmade(in, target)
+		c.addUnmade(in, seen.Target)
 	}
-	return client.Decide(c.ctx, in, target)
+	plan, completed := client.Plan(c.ctx, seen, *in)
+	*in = completed
+	return plan
 }
 
 // addUnmade adds the subnets and groups that this deployment has yet to make to what EC2 knows.
@@ -180,7 +174,7 @@ func (c *comparison) addUnmade(in *diff.Input, target eksclient.Target) {
 		if !slices.ContainsFunc(ids, unmade) {
 			return false
 		}
-		c.deployed.client.Look(c.ctx, in, target, what)
+		c.deployed.EKS.Look(c.ctx, in, target, what)
 		return in.Facts.Tried[what] == ""
 	}
 	if look(diff.SecurityGroups, in.New.Groups()) {

@@ -24,7 +24,7 @@ func (c *comparison) newEntry(old, updated *template.Resource, plan diff.Plan) *
 		e.Handler = NativeHandler
 	}
 	for _, s := range plan.Steps {
-		e.Steps = append(e.Steps, Step{s.Name(), s.Call(), s.Type.OneWay(), int(s.Typical().Seconds()), s.Changes, s.Type})
+		e.Steps = append(e.Steps, Step{s.ID.String(), s.Call(), s.ID.Type.OneWay(), int(s.Typical().Seconds()), s.Changes, s.ID.Type})
 	}
 	e.setCauses(plan.Causes)
 	for _, f := range plan.Problems {

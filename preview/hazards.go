@@ -106,7 +106,7 @@ func addRange(ranges map[netip.Prefix]bool, p netip.Prefix) {
 func (e *Entry) findHazards(steps []diff.Step, in diff.Input, m mask) {
 	for i, step := range steps {
 		add := func(code diff.Code, path, message string) { e.stepHazard(i, code, m.path(path), message) }
-		if step.Type == diff.CreateCluster {
+		if step.ID.Type == diff.CreateCluster {
 			if made := diff.Assume(in.New, "").Values; made[pPublic] != "false" && (isSymbol(made[pCidrs]) || covers(made[pCidrs], "0.0.0.0/0")) {
 				add(OpensEndpoint, pCidrs, "the new cluster's API may be reached from the whole internet")
 			}
@@ -118,7 +118,7 @@ func (e *Entry) findHazards(steps []diff.Step, in diff.Input, m mask) {
 					add(h.code, c.Path, h.message)
 				}
 			}
-			if in.New.Unknown(c.Path) && e.Verdict != diff.Create && step.Type != diff.Tag {
+			if in.New.Unknown(c.Path) && e.Verdict != diff.Create && step.ID.Type != diff.Tag {
 				add(Unknown, c.Path, "the value is not known before the deployment")
 			}
 		}

@@ -23,7 +23,7 @@ func (c *comparison) decideOffline(r *template.Resource, in *diff.Input) diff.Pl
 		}
 	}
 	if other := c.namesake(r); other != nil {
-		in.Facts.Namesake, in.Facts.Tried[diff.Namesake] = diff.Assume(c.declaration(other).props, in.New.Name()), ""
+		in.Facts.NameInUse, in.Facts.Tried[diff.NameInUse] = diff.Assume(c.declaration(other).props, in.New.Name()), ""
 	}
 	return diff.Decide(*in)
 }

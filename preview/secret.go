@@ -99,12 +99,12 @@ func (m mask) apply(plan diff.Plan, in diff.Input) diff.Plan {
 }
 
 func (m mask) step(step diff.Step) diff.Step {
-	shown := diff.Step{Type: step.Type, Hop: step.Hop, Changes: m.changes(step.Changes)}
+	shown := diff.Step{ID: step.ID, Changes: m.changes(step.Changes)}
 	switch {
-	case step.Type == diff.DeleteCluster || step.Type == diff.DeleteProfile:
-		shown.Hop = m.name
+	case step.ID.Type == diff.DeleteCluster || step.ID.Type == diff.DeleteProfile:
+		shown.ID.To = m.name
 	case !slices.Equal(shown.Changes, step.Changes):
-		shown.Hop = ""
+		shown.ID.To = ""
 	}
 	return shown
 }

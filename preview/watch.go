@@ -9,14 +9,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
 // Watcher follows the clusters of a stack through its latest operation.
 type Watcher struct {
-	Client *eksclient.Client
-	Stack  string
+	Clients
+	Stack string
 
 	began   time.Time
 	updates map[string]*WatchedUpdate
@@ -47,13 +48,13 @@ type WatchedUpdate struct {
 
 // Look reads the stack once. It describes an update again only while that runs.
 func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
-	stack, err := w.Client.Stack(ctx, w.Stack)
+	stack, err := w.CFN.Stack(ctx, w.Stack)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	if w.updates == nil {
 		w.Stack = aws.ToString(stack.StackId) // a deleted stack has only its id
-		op, err := w.Client.Operation(ctx, w.Stack)
+		op, err := w.CFN.Operation(ctx, w.Stack)
 		if err != nil {
 			return Snapshot{}, err
 		}
@@ -64,7 +65,7 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
 }
 
 func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.Time) (all []WatchedCluster, err error) {
-	resources, err := w.Client.Resources(ctx, stack)
+	resources, err := w.CFN.Resources(ctx, stack)
 	for _, r := range resources {
 		c := WatchedCluster{Resource: prefix + aws.ToString(r.LogicalResourceId), Name: aws.ToString(r.PhysicalResourceId), Status: string(r.ResourceStatus)}
 		var nested []WatchedCluster
@@ -87,14 +88,14 @@ func (w *Watcher) history(ctx context.Context, cluster string, now time.Time) (r
 	if !diff.ValidName(cluster) {
 		return nil, nil // it is being created
 	}
-	ids, err := w.Client.UpdateIDs(ctx, cluster)
-	if eksclient.Is(err, eksclient.Gone) {
+	ids, err := w.EKS.UpdateIDs(ctx, cluster)
+	if awscall.Is(err, awscall.Gone) {
 		return nil, nil
 	}
 	for _, id := range ids {
 		known := w.updates[id]
 		if known == nil || known.Running() {
-			u, err := w.Client.Update(ctx, cluster, id)
+			u, err := w.EKS.Update(ctx, cluster, id)
 			if err != nil {
 				return nil, err
 			}

@@ -14,7 +14,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 
-	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/handler"
 	"github.com/cfn-eks/cfn-eks/handler/cfn"
 )
@@ -30,24 +30,10 @@ func main() {
 	if buildable, ok := cfg.HTTPClient.(*awshttp.BuildableClient); ok {
 		cfg.HTTPClient = buildable.Freeze()
 	}
-	h := handler.New(cfg, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now, eksclient.RealSleep)
+	h := handler.New(cfg, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now, awscall.RealSleep)
 	entry, err := cfn.Entry(os.Getenv("_HANDLER"), &cfn.Provider{Handler: h, Waiter: os.Getenv("WAITER_ARN"), HTTP: http.DefaultClient})
 	if err != nil {
 		log.Fatal(err)
 	}
-	lambda.Start(&frugal{Handler: lambda.NewHandler(entry)})
-}
-
-// frugal collects garbage more often once the first answer is out: a waiting function is long-lived.
-type frugal struct {
-	lambda.Handler
-	calls int
-}
-
-func (f *frugal) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
-	f.calls++
-	if f.calls == 2 {
-		debug.SetGCPercent(60)
-	}
-	return f.Handler.Invoke(ctx, payload)
+	lambda.Start(entry)
 }

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/spf13/cobra"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
+	"github.com/cfn-eks/cfn-eks/cfnclient"
 	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/preview"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
@@ -76,17 +78,20 @@ func (f *accountFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.region, "region", "", "the AWS region")
 }
 
-func (f *accountFlags) connect(ctx context.Context, sleep eksclient.Sleep) (*eksclient.Client, error) {
+func (f *accountFlags) connect(ctx context.Context, sleep awscall.Sleep) (none preview.Clients, err error) {
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(f.profile), config.WithRegion(f.region))
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	if cfg.Region == "" {
-		return nil, errors.New("no region is set: give --region")
+		return none, errors.New("no region is set: give --region")
 	}
 	// Here, so that missing credentials are not retried as if the network were down.
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("finding AWS credentials: %w", err)
+		return none, fmt.Errorf("finding AWS credentials: %w", err)
 	}
-	return eksclient.New(cfg, sleep).Patient(eksclient.Patience{eksclient.Transient: 5 * time.Second, eksclient.Throttled: time.Minute}), nil
+	return preview.Clients{
+		EKS: eksclient.New(cfg, sleep).WithRetry(awscall.Interactive),
+		CFN: cfnclient.New(cfg, sleep).WithRetry(awscall.Interactive),
+	}, nil
 }

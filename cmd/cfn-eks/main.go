@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/awscall"
 )
 
 // version is set by `make dist`.
@@ -33,7 +33,7 @@ type cli struct {
 	out, errOut io.Writer
 	terminal    bool
 	now         func() time.Time
-	sleep       eksclient.Sleep
+	sleep       awscall.Sleep
 	exit        int
 }
 
@@ -41,7 +41,7 @@ func main() {
 	// Parsing keeps most of what it allocates, so collecting early only costs time.
 	debug.SetGCPercent(2000)
 	debug.SetMemoryLimit(1 << 30)
-	c := &cli{out: os.Stdout, errOut: os.Stderr, terminal: term.IsTerminal(int(os.Stdout.Fd())), now: time.Now, sleep: eksclient.RealSleep}
+	c := &cli{out: os.Stdout, errOut: os.Stderr, terminal: term.IsTerminal(int(os.Stdout.Fd())), now: time.Now, sleep: awscall.RealSleep}
 	os.Exit(c.run(os.Args[1:]))
 }
 

@@ -24,7 +24,7 @@ func deployed(t *testing.T, path string, params map[string]string) *stack.Stack 
 		t.Setenv(key, value)
 	}
 	s.SetPolicy("reader", []sim.Statement{{Actions: []string{"*:Describe*", "*:List*", "cloudformation:GetTemplate"}, Resources: []string{"*"}}})
-	world := stack.NewWorld(s, stack.InProcess(s, slog.New(slog.DiscardHandler)))
+	world := stack.NewWorld(s, stack.InProcess(s, slog.New(slog.DiscardHandler), nil))
 	_, token, err := world.InstallProvider(true)
 	prod := world.NewStack("prod")
 	prod.Via = must(token, err)

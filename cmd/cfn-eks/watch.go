@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/preview"
 )
 
@@ -34,7 +34,7 @@ Exit codes: 0 the deployment succeeded, 1 error, 2 it failed or rolled back.`,
 			if err != nil {
 				return err
 			}
-			return c.watch(cmd.Context(), &preview.Watcher{Client: client, Stack: account.stack})
+			return c.watch(cmd.Context(), &preview.Watcher{Clients: client, Stack: account.stack})
 		},
 	}
 	account.add(cmd)
@@ -46,7 +46,7 @@ func (c *cli) watch(ctx context.Context, w *preview.Watcher) error {
 	for seen := false; ; seen = true {
 		snapshot, err := w.Look(ctx, c.now())
 		// A deployment outlasts many a dropped connection.
-		if err != nil && (!seen || !eksclient.Is(err, eksclient.Transient, eksclient.Throttled)) {
+		if err != nil && (!seen || !awscall.Is(err, awscall.Transient, awscall.Throttled)) {
 			return err
 		}
 		p := c.page()
@@ -80,11 +80,11 @@ func watchRows(s preview.Snapshot, now time.Time) (rows []row) {
 	for _, c := range s.Clusters {
 		rows = append(rows, row{c.Resource, c.Name + c.Status, fmt.Sprintf("%s (%s): %s", c.Resource, strings.TrimSpace("cluster "+c.Name), c.Status), bold})
 		for _, u := range c.Updates {
-			text := fmt.Sprintf("%7s  %-36s  %-10s", clock(u.Created.Sub(s.Began)), u.Name(), u.Status)
+			text := fmt.Sprintf("%7s  %-36s  %-10s", clock(u.Created.Sub(s.Began)), u.Step, u.Status)
 			if u.Elapsed > 0 {
 				text += "  " + clock(u.Elapsed)
 			}
-			if typical := int(u.Type.Typical().Seconds()); typical > 0 {
+			if typical := int(u.Step.Type.Typical().Seconds()); typical > 0 {
 				text += "  (typically " + about(typical) + ")"
 			}
 			r := row{u.ID, string(u.Status), strings.TrimRight(text+"  "+u.Errors, " "), green}

@@ -13,8 +13,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/eksclient"
 	"github.com/cfn-eks/cfn-eks/handler"
 )
 
@@ -63,7 +63,7 @@ func (p *Provider) OnEvent(ctx context.Context, raw json.RawMessage) error {
 	if err != nil {
 		err = fmt.Errorf("reading the event: %w", err)
 	} else {
-		work, cancel := handler.Spare(ctx, answerTime)
+		work, cancel := handler.WithDeadlineMargin(ctx, answerTime)
 		result, err = p.Handler.OnEvent(work, j.Event)
 		cancel()
 	}
@@ -82,7 +82,7 @@ func (p *Provider) OnEvent(ctx context.Context, raw json.RawMessage) error {
 }
 
 func (p *Provider) startWaiter(ctx context.Context, j job) error {
-	ctx, cancel := handler.Spare(ctx, answerTime/2)
+	ctx, cancel := handler.WithDeadlineMargin(ctx, answerTime/2)
 	defer cancel()
 	input, err := json.Marshal(j)
 	if err != nil {
@@ -93,7 +93,7 @@ func (p *Provider) startWaiter(ctx context.Context, j job) error {
 	if diff.ValidName(j.LogicalID) {
 		name = j.LogicalID[:min(len(j.LogicalID), 40)] + "-" + name
 	}
-	return p.Handler.AWS.Patient(eksclient.Patience{eksclient.Transient: time.Minute}).StartWaiter(ctx, p.Waiter, name, input)
+	return p.Handler.CFN.WithRetry(awscall.StartingWaiter).StartWaiter(ctx, p.Waiter, name, input)
 }
 
 // IsComplete is one turn of the waiter. It is complete once CloudFormation has its answer.
@@ -102,7 +102,7 @@ func (p *Provider) IsComplete(ctx context.Context, raw json.RawMessage) (handler
 	if err := json.Unmarshal(raw, &j); err != nil {
 		j.Refusal = "reading the waiter's state: " + err.Error()
 	}
-	work, cancel := handler.Spare(ctx, answerTime)
+	work, cancel := handler.WithDeadlineMargin(ctx, answerTime)
 	defer cancel()
 
 	var progress handler.Progress

@@ -137,8 +137,7 @@ func TestAPanicIsAnswered(t *testing.T) {
 	if err := f.OnEvent(t.Context(), f.addressed(create)); err != nil {
 		t.Fatal(err)
 	}
-	f.sim.Remove("prod")
-	f.Handler.Sleep = func(context.Context, time.Duration) error { panic("boom") }
+	f.Handler.Now = func() time.Time { panic("boom") }
 	expect(t, f.finish(t, nil), "FAILED", "internal error: boom")
 }
 

@@ -1,9 +1,6 @@
 package rehearsal
 
 import (
-	"bytes"
-	"encoding/json"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -13,54 +10,60 @@ import (
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
-// recorder keeps the handler's log, stamped with the simulator's time.
+// recorder keeps what the handler plans and starts, by request, on the simulator's clock.
 type recorder struct {
-	bytes.Buffer
-	now func() time.Time
-}
-
-func (r *recorder) handler() slog.Handler {
-	return slog.NewJSONHandler(r, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-		if a.Key == slog.TimeKey {
-			return slog.Time(a.Key, r.now())
-		}
-		return a
-	}})
+	now       func() time.Time
+	byRequest map[string]*record
 }
 
 type record struct {
-	Time                                      time.Time
-	Msg, Request, Step, Call, Direction, Text string
-	Code                                      diff.Code
-	Changes                                   []string
+	direction diff.Direction
+	notes     []diff.Finding
+	started   []startedStep
 }
 
-// request joins what the handler logged to what the simulator did.
+type startedStep struct {
+	diff.Step
+	at time.Time
+}
+
+func (r *recorder) of(requestID string) *record {
+	if r.byRequest[requestID] == nil {
+		r.byRequest[requestID] = &record{}
+	}
+	return r.byRequest[requestID]
+}
+
+func (r *recorder) Planned(requestID string, direction diff.Direction, plan diff.Plan) {
+	r.of(requestID).direction, r.of(requestID).notes = direction, plan.Notes
+}
+
+func (r *recorder) Started(requestID string, step diff.Step) {
+	r.of(requestID).started = append(r.of(requestID).started, startedStep{step, r.now()})
+}
+
+// request joins what the handler told to what the simulator did.
 func (r *recorder) request(request *stack.Request, work []sim.Work, start time.Time) Request {
+	rec := r.of(request.ID)
 	told := Request{
 		Type: request.Type, Resource: request.Resource, Status: request.Status, Reason: request.Reason,
-		Sent: request.Sent.Sub(start), Ended: request.Ended.Sub(start),
+		Rollback: rec.direction == diff.Rollback, Sent: request.Sent.Sub(start), Ended: request.Ended.Sub(start),
 	}
-	for line := range bytes.Lines(r.Bytes()) {
-		var rec record
-		if !bytes.Contains(line, []byte(request.ID)) || json.Unmarshal(line, &rec) != nil || rec.Request != request.ID {
-			continue
+	for _, note := range rec.notes {
+		told.Notes = append(told.Notes, string(note.Code)+": "+diff.Short(note.String()))
+	}
+	for _, s := range rec.started {
+		step := Step{Name: s.ID.String(), Call: s.Call(), At: s.at.Sub(start), Result: "done"}
+		for _, change := range s.Changes {
+			step.Changes = append(step.Changes, change.String())
 		}
-		switch rec.Msg {
-		case "plan":
-			told.Rollback = rec.Direction == string(diff.Rollback)
-		case "note":
-			told.Notes = append(told.Notes, string(rec.Code)+": "+diff.Short(rec.Text))
-		case "step started":
-			step := Step{Name: rec.Step, Call: rec.Call, At: rec.Time.Sub(start), Result: "done", Changes: rec.Changes}
-			if i := slices.IndexFunc(work, func(w sim.Work) bool { return w.Start.Equal(rec.Time) && strings.HasPrefix(rec.Step, w.Type) }); i >= 0 {
-				step.Result, step.Took = "still running", 0
-				if work[i].Ended {
-					step.Result, step.Took = string(work[i].Outcome), work[i].Duration
-				}
+		if i := slices.IndexFunc(work, func(w sim.Work) bool { return w.Start.Equal(s.at) && w.Type == string(s.ID.Type) }); i >= 0 {
+			step.Result = "still running"
+			if work[i].Ended {
+				step.Result, step.Took = string(work[i].Outcome), work[i].Duration
 			}
-			told.Steps = append(told.Steps, step)
 		}
+		told.Steps = append(told.Steps, step)
 	}
 	return told
 }

@@ -84,8 +84,8 @@ func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bo
 	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true, Region: env.Region}), secret: map[string]bool{}}
 	defer r.sim.Close()
 	assumed := map[string]bool{}
-	r.log.now, r.network, r.standIns = r.sim.Now, network{r.sim, assumed}, standIns{assumed, map[string]string{}}
-	world := stack.NewWorld(r.sim, stack.InProcess(r.sim, slog.New(r.log.handler())))
+	r.log, r.network, r.standIns = recorder{r.sim.Now, map[string]*record{}}, network{r.sim, assumed}, standIns{assumed, map[string]string{}}
+	world := stack.NewWorld(r.sim, stack.InProcess(r.sim, slog.New(slog.DiscardHandler), &r.log))
 	// The ARNs in a template belong to a real account, which the simulated policies do not cover.
 	_, token, err := world.InstallProvider(false)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
-// InProcess launches the real handler in this process, on the simulator's clock.
-func InProcess(s *sim.Sim, log *slog.Logger) func(Spec) Function {
+// InProcess launches the real handler in this process, on the simulator's clock. The listener may be nil.
+func InProcess(s *sim.Sim, log *slog.Logger, listener handler.Listener) func(Spec) Function {
 	sleep := func(ctx context.Context, d time.Duration) error {
 		// The handler keeps time back from the wall clock's deadline, which says nothing here.
 		if deadline, ok := ctx.Value(deadlineKey{}).(time.Time); ok && deadline.Sub(s.Now()) < d+5*time.Second {
@@ -27,6 +27,7 @@ func InProcess(s *sim.Sim, log *slog.Logger) func(Spec) Function {
 	}
 	return func(spec Spec) Function {
 		h := handler.New(s.Config(spec.Role), log, s.Now, sleep)
+		h.Listener = listener
 		entry, err := cfn.Entry(spec.Handler, &cfn.Provider{Handler: h, Waiter: spec.Env["WAITER_ARN"], HTTP: s.HTTP()})
 		if err != nil {
 			return func(context.Context, []byte) ([]byte, error) { return nil, err }

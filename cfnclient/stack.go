@@ -1,4 +1,4 @@
-package eksclient
+package cfnclient
 
 import (
 	"context"
@@ -8,11 +8,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/cfn-eks/cfn-eks/awscall"
 )
 
 // Stack describes a stack by name or id.
 func (c *Client) Stack(ctx context.Context, stack string) (types.Stack, error) {
-	out, err := call(ctx, c, "cloudformation:DescribeStacks", "stack "+stack, c.cfn().DescribeStacks, &cloudformation.DescribeStacksInput{StackName: &stack})
+	out, err := awscall.Call(ctx, c.caller, "cloudformation:DescribeStacks", "stack "+stack, c.cfn().DescribeStacks, &cloudformation.DescribeStacksInput{StackName: &stack})
 	if err != nil {
 		return types.Stack{}, err
 	}
@@ -31,7 +33,7 @@ type Operation struct {
 // Operation reads the stack's events, newest first, back to the start of its latest operation.
 func (c *Client) Operation(ctx context.Context, stackID string) (op Operation, err error) {
 	in := &cloudformation.DescribeStackEventsInput{StackName: &stackID}
-	_, err = list(ctx, c, "cloudformation:DescribeStackEvents", "stack "+stackID, c.cfn().DescribeStackEvents, in, &in.NextToken,
+	_, err = awscall.List(ctx, c.caller, "cloudformation:DescribeStackEvents", "stack "+stackID, c.cfn().DescribeStackEvents, in, &in.NextToken,
 		func(out *cloudformation.DescribeStackEventsOutput) ([]struct{}, *string) {
 			for _, e := range out.StackEvents {
 				// An event with a detailed status repeats the status in mid-operation.
@@ -56,7 +58,7 @@ func (c *Client) Operation(ctx context.Context, stackID string) (op Operation, e
 
 // Template is the deployed template, after any transforms.
 func (c *Client) Template(ctx context.Context, stack string) ([]byte, error) {
-	out, err := call(ctx, c, "cloudformation:GetTemplate", "stack "+stack, c.cfn().GetTemplate, &cloudformation.GetTemplateInput{StackName: &stack})
+	out, err := awscall.Call(ctx, c.caller, "cloudformation:GetTemplate", "stack "+stack, c.cfn().GetTemplate, &cloudformation.GetTemplateInput{StackName: &stack})
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func (c *Client) Template(ctx context.Context, stack string) ([]byte, error) {
 // Resources lists a stack's resources.
 func (c *Client) Resources(ctx context.Context, stack string) ([]types.StackResourceSummary, error) {
 	in := &cloudformation.ListStackResourcesInput{StackName: &stack}
-	return list(ctx, c, "cloudformation:ListStackResources", "stack "+stack, c.cfn().ListStackResources, in, &in.NextToken,
+	return awscall.List(ctx, c.caller, "cloudformation:ListStackResources", "stack "+stack, c.cfn().ListStackResources, in, &in.NextToken,
 		func(out *cloudformation.ListStackResourcesOutput) ([]types.StackResourceSummary, *string) {
 			return out.StackResourceSummaries, out.NextToken
 		})
@@ -75,7 +77,7 @@ func (c *Client) Resources(ctx context.Context, stack string) ([]types.StackReso
 // Exports lists the region's exported values.
 func (c *Client) Exports(ctx context.Context) ([]types.Export, error) {
 	in := &cloudformation.ListExportsInput{}
-	return list(ctx, c, "cloudformation:ListExports", "the region", c.cfn().ListExports, in, &in.NextToken,
+	return awscall.List(ctx, c.caller, "cloudformation:ListExports", "the region", c.cfn().ListExports, in, &in.NextToken,
 		func(out *cloudformation.ListExportsOutput) ([]types.Export, *string) {
 			return out.Exports, out.NextToken
 		})

@@ -1,4 +1,4 @@
-package eksclient
+package awscall
 
 import (
 	"errors"
@@ -39,14 +39,17 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if e.Action == "" {
+		return e.Message
+	}
 	if e.Kind == Denied {
 		return fmt.Sprintf("%s on %s was denied to %s: %s", e.Action, e.Subject, e.Role, e.Message)
 	}
 	return fmt.Sprintf("calling %s on %s: %s", e.Action, e.Subject, e.Message)
 }
 
-// KindOf is the kind of a non-nil error. What AWS did not cause is Rejected.
-func KindOf(err error) Kind {
+// kindOfError is the kind of a non-nil error. What AWS did not cause is Rejected.
+func kindOfError(err error) Kind {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Kind
 	}
@@ -54,7 +57,18 @@ func KindOf(err error) Kind {
 }
 
 // Is reports whether err is an error of one of the kinds.
-func Is(err error, kinds ...Kind) bool { return err != nil && slices.Contains(kinds, KindOf(err)) }
+func Is(err error, kinds ...Kind) bool { return err != nil && slices.Contains(kinds, kindOfError(err)) }
+
+// Ignore is nil for an error of one of the kinds.
+func Ignore(err error, kinds ...Kind) error {
+	if Is(err, kinds...) {
+		return nil
+	}
+	return err
+}
+
+// Retryable reports whether the same call may work a little later.
+func Retryable(err error) bool { return Is(err, Transient, Throttled, Busy, Stale) }
 
 func classify(err error, action, subject, role string) error {
 	if err == nil {
@@ -132,9 +146,9 @@ func kindOf(status int, code, message string) Kind {
 
 var hopRefusal = regexp.MustCompile(`Unsupported .* update from (\S+) to `)
 
-// staleHop marks a refused hop whose error shows that the cluster is not where we read it.
+// MarkStaleHop marks a refused hop whose error shows that the cluster is not where we read it.
 // EKS words a repeated hop and an illegal one alike (aws-cdk#31032).
-func staleHop(err error, from string) error {
+func MarkStaleHop(err error, from string) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		if m := hopRefusal.FindStringSubmatch(e.Message); m != nil && m[1] != from {
 			e.Kind = Stale

@@ -1,16 +1,10 @@
 package handler
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/diff"
 )
@@ -33,8 +27,8 @@ func (e Event) room() int {
 	return MaxResponse - envelope - size(e.StackID+e.RequestID+e.LogicalID)
 }
 
-// fit words an error so that the response stays within its limit.
-func (e Event) fit(err error) error {
+// truncateReason words an error so that the response stays within its limit.
+func (e Event) truncateReason(err error) error {
 	room := e.room() - frameworkAdditions - len(e.PhysicalID)
 	text := err.Error()
 	if refused, ok := errors.AsType[*refusal](err); ok {
@@ -82,35 +76,26 @@ func (r *refusal) text(width int) string {
 	return strings.Join(parts, " ")
 }
 
-func (r *request) clusterDone(c *types.Cluster) Progress {
-	data := map[string]string{"Name": aws.ToString(c.Name), "Arn": aws.ToString(c.Arn), "Endpoint": aws.ToString(c.Endpoint)}
-	var ca, group, issuer, key *string
-	if c.CertificateAuthority != nil {
-		ca = c.CertificateAuthority.Data
-	}
-	if c.ResourcesVpcConfig != nil {
-		group = c.ResourcesVpcConfig.ClusterSecurityGroupId
-	}
-	if c.Identity != nil && c.Identity.Oidc != nil {
-		issuer = c.Identity.Oidc.Issuer
-	}
-	if i := slices.IndexFunc(c.EncryptionConfig, func(e types.EncryptionConfig) bool { return e.Provider != nil }); i >= 0 {
-		key = c.EncryptionConfig[i].Provider.KeyArn
-	}
-	data["CertificateAuthorityData"] = aws.ToString(ca)
-	data["ClusterSecurityGroupId"] = aws.ToString(group)
-	data["OpenIdConnectIssuerUrl"] = aws.ToString(issuer)
-	data["OpenIdConnectIssuer"] = strings.TrimPrefix(aws.ToString(issuer), "https://")
-	data["EncryptionConfigKeyArn"] = aws.ToString(key)
+const splitAdvice = "Split the change: deploy the steps that are done first, and the rest after that"
 
-	if size(data) > r.room() {
-		// EKS may append a certificate during rotation. An answer that is too long would fail
-		// the deployment and its rollback; the first certificate is the one the stack has had.
-		bundle, _ := base64.StdEncoding.DecodeString(aws.ToString(ca))
-		if first, _ := pem.Decode(bundle); first != nil {
-			data["CertificateAuthorityData"] = base64.StdEncoding.EncodeToString(pem.EncodeToMemory(first))
-			r.log.Warn("CertificateAuthorityData holds only the first certificate: the bundle does not fit in a response")
-		}
+func (r request) timedOut(s State, last outcome) error {
+	advice := "EKS carries on by itself: deploy again when it has finished"
+	switch {
+	case s.rollingBack():
+		advice = "EKS carries on by itself: continue the rollback when it has finished"
+	case r.RequestType == typeUpdate && !s.Creates:
+		advice = splitAdvice + ", once EKS has finished"
 	}
-	return Progress{IsComplete: true, PhysicalID: data["Name"], Data: data}
+	return fmt.Errorf("out of time after %.0f minutes: %s. %s%s", r.now().Sub(s.Issued).Minutes(), last.waiting, advice, last.tally)
+}
+
+func listed[T any](items []T) string {
+	if len(items) == 0 {
+		return "nothing"
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = fmt.Sprint(item)
+	}
+	return strings.Join(names, ", ")
 }

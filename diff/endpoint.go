@@ -1,0 +1,68 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
+)
+
+const (
+	pPublic  = "Config.resourcesVpcConfig.endpointPublicAccess"
+	pPrivate = "Config.resourcesVpcConfig.endpointPrivateAccess"
+	pCidrs   = "Config.resourcesVpcConfig.publicAccessCidrs"
+)
+
+func endpointRule() *rule {
+	open := func(p *planner, _ field) string { return p.from.openCidrs() }
+	return &rule{typ: Endpoint, typical: 6 * time.Minute, check: checkEndpoint, harm: widensAccess, fields: []field{
+		{path: pPublic, kind: leaf.Boolean, def: "true"},
+		offByDefault(pPrivate),
+		{path: pCidrs, kind: leaf.Set(leaf.PublicCIDR), def: "0.0.0.0/0", when: isOn(pPublic), removed: open},
+	}}
+}
+
+// openCidrs is what no publicAccessCidrs means for this cluster.
+func (l *Live) openCidrs() string {
+	if l.Values[pFamily] == "ipv6" && !l.ipv4Only {
+		return "0.0.0.0/0, ::/0"
+	}
+	return "0.0.0.0/0"
+}
+
+func isIPv6(cidr string) bool { return strings.Contains(cidr, ":") }
+
+func checkEndpoint(p *planner) {
+	if p.want[pPublic] == "false" && p.want[pPrivate] == "false" {
+		advice := "turn one on"
+		if p.New.Values.on(pPrivate) || p.New.Values[pPublic] != "false" {
+			advice = "one was turned off outside the template, and changing Reconcile turns it back on"
+		}
+		p.refuse(Illegal, pPublic, "public and private access would both be off: %s", advice)
+	}
+	if cidrs := p.want.list(pCidrs); p.want.on(pPublic) && !p.unknown(pCidrs) {
+		if len(cidrs) > 40 {
+			p.refuse(Invalid, pCidrs, "EKS takes at most 40 CIDRs, not %d", len(cidrs))
+		}
+		if p.want[pFamily] == "ipv4" && slices.ContainsFunc(cidrs, isIPv6) {
+			p.refuse(Invalid, pCidrs, "an ipv4 cluster takes no IPv6 CIDRs: remove them")
+		}
+	}
+}
+
+// A blank list, such as an unset parameter gives, would open the endpoint to everyone.
+func (p *planner) checkBlankCidrs() {
+	before := !p.creating && p.Old.blankCidrs && p.live.on(pPublic)
+	if p.New.blankCidrs && p.want.on(pPublic) && !before {
+		p.refuse(Invalid, pCidrs, "is blank, which would open the endpoint to the internet: list the CIDRs, or write 0.0.0.0/0 if that is meant")
+	}
+}
+
+func widensAccess(live, want Values) string {
+	outside := func(cidr string) bool { return !leaf.Within(cidr, live.list(pCidrs)) }
+	if want.on(pPublic) && (!live.on(pPublic) || slices.ContainsFunc(want.list(pCidrs), outside)) {
+		return "widen public access"
+	}
+	return ""
+}

@@ -1,0 +1,49 @@
+package diff
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
+)
+
+const (
+	pRemoteNodes = "Config.remoteNetworkConfig.remoteNodeNetworks"
+	pRemotePods  = "Config.remoteNetworkConfig.remotePodNetworks"
+)
+
+func remoteRule() *rule {
+	return &rule{typ: RemoteNetworks, typical: 5 * time.Minute, check: checkRemote, after: afterAccessEntries, steps: remoteSteps, fields: []field{
+		{path: pRemoteNodes, kind: leaf.Networks},
+		{path: pRemotePods, kind: leaf.Networks},
+	}}
+}
+
+func checkRemote(p *planner) {
+	nodes, pods := p.want.list(pRemoteNodes), p.want.list(pRemotePods)
+	if len(nodes) == 0 && len(pods) > 0 {
+		p.refuse(Illegal, pRemotePods, "remote pod networks need remoteNodeNetworks")
+	}
+	if len(nodes) > 0 {
+		p.needAccessEntries(pRemoteNodes, "remote networks need")
+	}
+	service, _ := netip.ParsePrefix(p.want[pServiceCidr])
+	for _, path := range []string{pRemoteNodes, pRemotePods} {
+		for _, cidr := range p.want.list(path) {
+			if remote, err := netip.ParsePrefix(cidr); err == nil && remote.Overlaps(service) {
+				p.refuse(Illegal, path, "%s overlaps the service range %s", cidr, service)
+			} else if !leaf.Within(cidr, leaf.PrivateRanges) {
+				p.note(Warning, path, "%s is outside the RFC 1918 ranges, so EKS may refuse it", cidr)
+			}
+		}
+	}
+}
+
+// EKS removes remote networks only if both lists are present.
+func remoteSteps(r *rule, g Goal, live *Live, want Values) []Step {
+	steps := oneStep(r, g, live, want)
+	for _, s := range steps {
+		s.send[pRemoteNodes], s.send[pRemotePods] = want[pRemoteNodes], want[pRemotePods]
+	}
+	return steps
+}
