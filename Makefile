@@ -14,7 +14,7 @@ export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 TARBALL = build/cfn-eks-$(shell node -p 'require("./$(CDK)/package.json").version').tgz
 CLI = go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: cli demo test test-race sweep fuzz lint package deploy dist npm-package bindings test-adoption test-cdk test-install bench
+.PHONY: cli demo test test-race sweep fuzz lint lint-workflow package deploy dist npm-package bindings test-adoption test-cdk test-install bench
 
 cli:
 	$(CLI) -o build/ ./cmd/cfn-eks
@@ -45,6 +45,13 @@ fuzz:
 lint: $(CDK)/node_modules/.package-lock.json
 	go run $(GOLANGCI_LINT) run
 	cd $(CDK) && npm run lint
+
+build/actionlint/bin/actionlint:
+	micromamba create -y -q -p $(CURDIR)/build/actionlint -c conda-forge actionlint shellcheck
+
+# Checks the GitHub Actions workflow in docs/cli.md. Needs micromamba.
+lint-workflow: build/actionlint/bin/actionlint
+	sed -n '/^name: Cluster plan/,/^```/{/^```/!p;}' docs/cli.md | $< -shellcheck build/actionlint/bin/shellcheck -
 
 # The fixed date makes equal code an equal zip, which CloudFormation leaves alone.
 package:

@@ -42,6 +42,7 @@ func TestHazards(t *testing.T) {
 		"a log stops":                  {nil, edits{"[api]", "[audit]"}, "stops-logs"},
 		"an upgrade":                   {nil, edits{`"1.33"`, `"1.34"`}, "one-way"},
 		"too little time":              {nil, and(closed, property("ServiceTimeout: 60")), "narrows-access too-long"},
+		"just the time allowed":        {nil, and(closed, property("ServiceTimeout: 360")), "narrows-access too-long"},
 		"a role that is not known":     {nil, edits{"!GetAtt ClusterRole.Arn", "!ImportValue role"}, "unknown"},
 		"a template that is missing":   {nested("https://a"), nested("https://b"), "unknown"},
 

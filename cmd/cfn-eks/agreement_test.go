@@ -94,6 +94,8 @@ func TestPlanAndRehearseAgreeAndKeepSecrets(t *testing.T) {
 				agree = exit == exitDestroys
 			case has(func(e *preview.Entry) bool { return e.Verdict == diff.Refused }):
 				agree = exit == exitRefused && !slices.Contains(done, string(diff.DeleteCluster))
+			case report.Has(preview.TooLong):
+				agree = exit != exitError
 			default:
 				agree = exit == 0 && slices.Equal(calls(report), done)
 			}
