@@ -1,0 +1,207 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+)
+
+// leaves is properties by path. Nil removes one.
+type leaves map[string]any
+
+var (
+	plain      = leaves{pName: "prod", pVersion: "1.33", pRole: "arn:role", pSubnets: "a1,b1", pPrivate: "true"}
+	entries    = leaves{pAuth: "API_AND_CONFIG_MAP"}
+	autoModeOn = leaves{pAuth: "API_AND_CONFIG_MAP", pCompute: "true", pStorage: "true", pBalancing: "true"}
+)
+
+const (
+	office = "52.94.10.0/24"
+	vpn    = "52.95.20.0/24"
+)
+
+func (l leaves) and(more leaves) leaves {
+	all := leaves{}
+	maps.Copy(all, l)
+	maps.Copy(all, more)
+	return all
+}
+
+func (l leaves) read() Props {
+	root := object{}
+	for path, value := range plain.and(l) {
+		if value != nil {
+			put(root, strings.Split(path, "."), value)
+		}
+	}
+	return Read(Cluster, root)
+}
+
+func logs(enabled string) leaves {
+	return leaves{pLogging + ".clusterLogging": object{"enabled": "true", "types": enabled}}
+}
+
+func key(id string) leaves { return leaves{pKey: object{"provider": object{"keyArn": id}}} }
+
+// planCase is an input, and the plan that it must give.
+type planCase struct {
+	old, new leaves // laid over plain
+	drift    Values // laid over the cluster that old declares
+	edit     func(*Input)
+
+	plan string // the verdict, and the steps or the paths of the problems
+	says string // a part of the plan's findings, changes and Confirm line
+}
+
+func (c planCase) input() Input {
+	in := Input{Name: "prod", Old: c.old.read(), New: c.new.read(), Direction: Forward}
+	in.Live = Assume(in.Old, "prod")
+	in.Live.VPC, in.Live.Values[pServiceCidr], in.Live.unknown = "vpc-1", "172.20.0.0/16", map[string]bool{}
+	maps.Copy(in.Live.Values, c.drift)
+	in.Facts = Facts{
+		Tried:    map[Lookup]string{Subnets: "", Versions: "", Nodegroups: "", IngressRules: "", NameInUse: ""},
+		Subnets:  map[string]Subnet{},
+		Versions: map[string]types.ClusterVersionInformation{},
+	}
+	for _, id := range []string{"a1", "b1", "c1", "a2", "b2"} {
+		in.Facts.Subnets[id] = Subnet{VPC: "vpc-" + id[1:], Zone: id[:1]}
+	}
+	for n := 28; n <= 36; n++ {
+		info := types.ClusterVersionInformation{ClusterVersion: new(fmt.Sprint("1.", n)), VersionStatus: types.VersionStatusStandardSupport}
+		if n < 33 {
+			info.VersionStatus = types.VersionStatusExtendedSupport
+		}
+		in.Facts.Versions[*info.ClusterVersion] = info
+	}
+	if c.edit != nil {
+		c.edit(&in)
+	}
+	return in
+}
+
+func checkPlans(t *testing.T, cases map[string]planCase) {
+	t.Helper()
+	for name, c := range cases {
+		plan := Decide(c.input())
+		var parts []string
+		all := fmt.Sprint(plan.Problems, plan.Notes, plan.Confirm)
+		for _, step := range plan.Steps {
+			parts, all = append(parts, step.ID.String()), fmt.Sprint(all, step.Changes)
+		}
+		for _, problem := range plan.Problems {
+			parts = append(parts, string(problem.Code)+" "+problem.Path[strings.LastIndex(problem.Path, ".")+1:])
+		}
+		got := strings.TrimSuffix(string(plan.Verdict)+": "+strings.Join(slices.Compact(parts), ", "), ": ")
+		if got != c.plan || !strings.Contains(all, c.says) {
+			t.Errorf("%s:\n got %s\nwant %s, saying %q\nin %s", name, got, c.plan, c.says, all)
+		}
+	}
+}
+
+func TestHarmfulChangesNeedTheirOwnConfirmation(t *testing.T) {
+	const replaced = "replace: CreateCluster, DeleteCluster prod"
+	cases := map[string]planCase{}
+	for name, c := range map[string]struct {
+		old, new             leaves
+		path, entry, allowed string
+	}{
+		"name":      {nil, leaves{pName: "next"}, "name", "replace:prod", replaced},
+		"role":      {nil, leaves{pName: nil, pRole: "arn:other"}, "roleArn", "replace:prod", replaced},
+		"VPC":       {nil, leaves{pName: nil, pSubnets: "a2,b2"}, "subnetIds", "replace:prod", replaced},
+		"flag":      {nil, leaves{pName: nil, pAddons: "false"}, "bootstrapSelfManagedAddons", "replace:prod", replaced},
+		"downgrade": {nil, leaves{pVersion: "1.32"}, "version", "downgrade:1.33", "in place: VersionRollback 1.32"},
+		"Auto Mode": {autoModeOn, entries, "enabled", "disable-auto-mode:prod", "in place: AutoModeUpdate"},
+		"API only": {
+			nil, leaves{pAuth: "API"}, "authenticationMode", "api-only-auth:prod",
+			"in place: AccessConfigUpdate API_AND_CONFIG_MAP, AccessConfigUpdate API",
+		},
+	} {
+		action, _, _ := strings.Cut(c.entry, ":")
+		refused := planCase{old: c.old, new: c.new, plan: "refused: needs-confirm " + c.path, says: `Confirm: ["` + c.entry + `"]`}
+		cases[name] = refused
+		refused.new = c.new.and(leaves{pConfirm: action + ":1.35"})
+		cases[name+", confirmed for another"] = refused
+		cases[name+", confirmed"] = planCase{old: c.old, new: c.new.and(leaves{pConfirm: c.entry}), plan: c.allowed}
+	}
+	cases["under the same name"] = planCase{new: leaves{pRole: "arn:other", pConfirm: "replace:prod"}, plan: "refused: name-taken name"}
+	checkPlans(t, cases)
+}
+
+func TestStepsRunInTheOrderThatEKSNeeds(t *testing.T) {
+	quickSync := leaves{pTier: "tier-xl", pSyncPeriod: "10s"}
+	checkPlans(t, map[string]planCase{
+		"what can be undone comes first": {
+			new:  entries.and(logs("api")).and(leaves{pVersion: "1.35", pCidrs: office}),
+			plan: "in place: LoggingUpdate, EndpointAccessUpdate, AccessConfigUpdate API_AND_CONFIG_MAP, VersionUpdate 1.34, VersionUpdate 1.35",
+		},
+		"rules around the endpoint": {
+			old: leaves{pIngress: "10.1.0.0/16"}, new: leaves{pIngress: "10.2.0.0/16", pPublic: "false"},
+			plan: "in place: AuthorizeSecurityGroupIngress 10.2.0.0/16, EndpointAccessUpdate, RevokeSecurityGroupIngress 10.1.0.0/16",
+		},
+		"out of extended support": {
+			old: leaves{pVersion: "1.32"}, new: leaves{pPolicy: "STANDARD"}, plan: "in place: VersionUpdate 1.33, UpgradePolicyUpdate",
+		},
+		"in standard support": {new: leaves{pPolicy: "STANDARD", pVersion: "1.34"}, plan: "in place: UpgradePolicyUpdate, VersionUpdate 1.34"},
+		"a tier is taken":     {new: quickSync, plan: "in place: ControlPlaneScalingConfigUpdate, ControlPlaneComponentConfigUpdate"},
+		"a tier is dropped":   {old: quickSync, plan: "in place: ControlPlaneComponentConfigUpdate, ControlPlaneScalingConfigUpdate"},
+		"components need 1.31": {
+			old: leaves{pVersion: "1.30"}, new: leaves{pVersion: "1.31", pMinPort: "20000"},
+			plan: "in place: VersionUpdate 1.31, ControlPlaneComponentConfigUpdate",
+		},
+		"Auto Mode needs access entries and 1.29": {
+			old: leaves{pVersion: "1.28"}, new: autoModeOn.and(leaves{pVersion: "1.29"}),
+			plan: "in place: AccessConfigUpdate API_AND_CONFIG_MAP, VersionUpdate 1.29, AutoModeUpdate",
+		},
+		"remote networks need access entries": {
+			new:  entries.and(leaves{pRemoteNodes: object{"cidrs": "10.80.0.0/16"}}),
+			plan: "in place: AccessConfigUpdate API_AND_CONFIG_MAP, RemoteNetworkConfigUpdate",
+		},
+	})
+}
+
+func TestWhatEKSWouldRefuseIsRefusedWhole(t *testing.T) {
+	checkPlans(t, map[string]planCase{
+		"a new zone":           {new: leaves{pSubnets: "a1,b1,c1"}, plan: "refused: illegal subnetIds"},
+		"no endpoint":          {new: leaves{pPublic: "false", pPrivate: "false"}, plan: "refused: illegal endpointPublicAccess"},
+		"a key is removed":     {old: key("k"), plan: "refused: illegal encryptionConfig"},
+		"a third of Auto Mode": {old: entries, new: entries.and(leaves{pCompute: "true"}), plan: "refused: illegal enabled"},
+		"a downgrade from under Auto Mode": {
+			old: autoModeOn.and(leaves{pVersion: "1.29"}), new: autoModeOn.and(leaves{pVersion: "1.28", pConfirm: "downgrade:1.29"}),
+			plan: "refused: illegal enabled",
+		},
+		"all problems together": {
+			old: entries, new: logs("api").and(leaves{pVersion: "1.40", "Config.typo": "x"}),
+			plan: "refused: unknown-key typo, illegal authenticationMode, invalid version",
+		},
+	})
+}
+
+func TestOnlyChangedLeavesAreTouched(t *testing.T) {
+	checkPlans(t, map[string]planCase{
+		"drift elsewhere": {new: logs("api"), drift: Values{pCidrs: vpn}, plan: "in place: LoggingUpdate"},
+		"already right":   {new: leaves{pCidrs: vpn}, drift: Values{pCidrs: vpn}, plan: "no change"},
+		"removal":         {old: leaves{pCidrs: vpn}, plan: "in place: EndpointAccessUpdate", says: vpn + " -> 0.0.0.0/0"},
+		"no version":      {new: leaves{pVersion: nil, pName: nil}, plan: "no change"},
+		"Reconcile": {
+			old: leaves{pCidrs: office}, new: leaves{pCidrs: office, pReconcile: "1"}, drift: Values{pCidrs: vpn, pProtection: "true"},
+			plan: "in place: EndpointAccessUpdate",
+		},
+	})
+}
+
+func TestAnUnknownTypeOfStepIsAnError(t *testing.T) {
+	live := Assume(leaves{}.read(), "prod")
+	if _, err := (Goal{Order: []Type{Logging}}).Steps(live); err != nil {
+		t.Error(err)
+	}
+	if steps, err := (Goal{Order: []Type{"FutureUpdate"}}).Steps(live); err == nil {
+		t.Errorf("the goal gives %v and no error", steps)
+	}
+	if step := NewStep("FutureUpdate", ""); step.Fill(&struct{}{}) == nil || step.ID.Type.Immediate() {
+		t.Error("the step can be sent, or counts as immediate")
+	}
+}
