@@ -68,8 +68,12 @@ func (p *planner) have(lookup Lookup, path, what string) bool {
 }
 
 func (p *planner) reportFaults() {
+	old := map[fault]bool{}
+	for _, f := range p.Old.faults {
+		old[f] = true
+	}
 	for _, f := range p.New.faults {
-		if p.Direction == Rollback || slices.Contains(p.Old.faults, f) {
+		if p.Direction == Rollback || old[f] {
 			p.note(Warning, f.Path, "ignored: %s", f.Message)
 		} else {
 			p.refuse(f.Code, f.Path, "%s", f.Message)
@@ -155,6 +159,7 @@ func (p *planner) finish() Plan {
 		p.noteDrift()
 	}
 	p.settleConfirmations()
+	plan.Problems, plan.Notes = withoutRepeats(plan.Problems), withoutRepeats(plan.Notes)
 	switch {
 	case len(plan.Problems) > 0:
 		plan.Verdict, plan.Steps, plan.Goal = Refused, nil, Goal{}

@@ -101,7 +101,14 @@ func (f Finding) String() string {
 }
 
 func addFinding(to *[]Finding, code Code, path, format string, args ...any) {
-	if f := (Finding{code, path, fmt.Sprintf(format, args...)}); !slices.Contains(*to, f) {
-		*to = append(*to, f)
-	}
+	*to = append(*to, Finding{code, path, fmt.Sprintf(format, args...)})
+}
+
+// withoutRepeats keeps the first of equal findings: a check can run more than once.
+func withoutRepeats(findings []Finding) []Finding {
+	seen := map[Finding]bool{}
+	return slices.DeleteFunc(findings, func(f Finding) (repeated bool) {
+		repeated, seen[f] = seen[f], true
+		return repeated
+	})
 }

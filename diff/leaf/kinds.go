@@ -49,15 +49,15 @@ func Word(parse func(string) (string, error), wire func(string) any) Kind {
 func Set(item Kind) Kind {
 	return Kind{wire: func(text string) any { return Split(text) }, Read: func(raw any) (string, error) {
 		var out []string
-		var errs error
+		var shape Shape
 		for _, element := range flatten(raw) {
 			s, err := item.Read(element)
-			errs = errors.Join(errs, err)
+			shape.Fail(err)
 			if s != "" {
 				out = append(out, s)
 			}
 		}
-		return Join(out), errs
+		return Join(out), shape.Err
 	}}
 }
 

@@ -11,9 +11,17 @@ import (
 // This file has the kinds for lists of maps, each of which is read as one leaf.
 
 // Shape gathers the errors met while reading one such leaf.
-type Shape struct{ Err error }
+type Shape struct {
+	Err    error
+	faults int
+}
 
-func (s *Shape) Fail(err error) { s.Err = errors.Join(s.Err, err) }
+// Fail adds an error, if there is one. The first hundred are enough to act on.
+func (s *Shape) Fail(err error) {
+	if err != nil && s.faults < 100 {
+		s.Err, s.faults = errors.Join(s.Err, err), s.faults+1
+	}
+}
 
 func (s *Shape) Object(raw any, valid ...string) map[string]any {
 	return Members(raw, valid, func(key string, _ any, err error) {
