@@ -128,7 +128,7 @@ func kindOf(status int, code, message string) Kind {
 	case strings.HasPrefix(code, "AccessDenied"), code == "UnauthorizedOperation", status == http.StatusForbidden:
 		return Denied
 	case code == "ResourceNotFoundException", code == "NotFoundException", code == "InvalidSecurityGroupRuleId.NotFound",
-		code == "ClientException" && says("No cluster found"):
+		code == "ClientException" && says("No cluster found"), code == "ValidationError" && says("does not exist"):
 		return Gone
 	case code == "ExecutionAlreadyExists", code == "InvalidPermission.Duplicate", code == "ResourceInUseException" && says("already exists"):
 		return Exists

@@ -92,8 +92,7 @@ func (c *comparison) run() (*Report, error) {
 			c.checkNeeds(e, refused)
 		}
 		e.findLastHazards()
-		// A native cluster is listed only when it is at stake.
-		if e.Handler != NativeHandler || e.Verdict != diff.NoChange || len(e.Harms)+len(e.Hazards)+len(e.Notes) > 0 {
+		if e.isListed() {
 			report.Resources = append(report.Resources, e)
 		}
 	}

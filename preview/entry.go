@@ -52,6 +52,12 @@ func (e *Entry) restart(verdict diff.Verdict, causes []diff.Change) {
 	e.setCauses(causes)
 }
 
+// isListed leaves out a cluster that is not ours to plan, or not being deployed, unless it is at stake.
+func (e *Entry) isListed() bool {
+	isBystander := e.Handler == NativeHandler || e.notDeployed
+	return !isBystander || e.Verdict != diff.NoChange || len(e.Harms)+len(e.Hazards)+len(e.Notes) > 0
+}
+
 // stack is the key of the top-level stack, which is deployed and rolled back as a whole.
 func (e *Entry) stack() string { return cmp.Or(e.updated, e.old).Stack.Top().Key() }
 

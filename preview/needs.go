@@ -35,6 +35,7 @@ var neededTypes = map[string]struct{ what, needs string }{
 
 // needsOf traces the ids in the old properties, and in the live cluster if that was read, to the resources that have them.
 func (c *comparison) needsOf(e *Entry) (needs []need) {
+	c.readLive(e)
 	seen := map[*template.Resource]bool{}
 	var trace func(path, id string, movable bool)
 	trace = func(path, id string, movable bool) {

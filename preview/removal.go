@@ -55,6 +55,11 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 	stays, unsure := diff.Plan{Verdict: diff.NoChange}, diff.Plan{Verdict: diff.Undecided, MayReplace: true}
 	switch c.fateOf(old) {
 	case stackLeftAlone:
+		if c.deployed != nil { // it was read only to see what its clusters need
+			e := c.newEntry(old, nil, stays)
+			e.notDeployed = true
+			return e
+		}
 		return entry(stays, diff.Warning, "the stack", old.Stack.Top().Key(), "has left the app, and stays as it is until it is destroyed")
 	case retained:
 		return entry(stays, diff.Warning, "it leaves the stack, and its DeletionPolicy keeps it running")

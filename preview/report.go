@@ -48,6 +48,7 @@ type Entry struct {
 	RefusedUnasked bool `json:"-"`
 
 	old, updated *template.Resource // either may be nil
+	notDeployed  bool
 	live         diff.Live
 }
 

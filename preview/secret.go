@@ -10,55 +10,17 @@ import (
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
-// Hidden stands for words that could repeat a secret.
-const Hidden = "(not shown: it may repeat a secret)"
+// hidden stands for words that could repeat a secret.
+const hidden = "(not shown: it may repeat a secret)"
 
-// declaration is the properties of a cluster or profile. Decisions rest on the true values, and only the shown ones are printed.
-type declaration struct {
-	marked       map[string]any // as evaluated
-	raw          map[string]any // with secrets revealed
-	props, shown diff.Props
-	secret       map[string]bool // by leaf
-	secretName   bool
+// hiddenError is AWS's error about a cluster whose name is secret. It keeps its kind and loses its words.
+type hiddenError struct {
+	cause    error
+	resource string
 }
 
-func declare(r *template.Resource) *declaration {
-	d := &declaration{marked: r.Properties()}
-	d.raw = template.Reveal(d.marked)
-	read := func(raw map[string]any) diff.Props {
-		if isNative(r) {
-			return diff.Read(diff.Cluster, map[string]any{"Config": raw}) // the same keys, in another letter case
-		}
-		return diff.Read(diff.ResourceOf(r.Type), raw)
-	}
-	d.props = read(d.raw)
-	d.shown = d.props
-	if !template.HoldsSecret(d.marked) {
-		return d
-	}
-	// A leaf is secret if it reads differently with other secrets.
-	d.shown, d.secret = read(d.marked), map[string]bool{}
-	probe := read(template.ReplaceSecrets(d.marked, func(template.Secret) any { return template.Symbol("") }))
-	for path, value := range d.shown.Values {
-		if probe.Values[path] != value {
-			d.secret[path] = true
-		}
-	}
-	d.secretName = probe.Name() != d.shown.Name()
-	return d
-}
-
-// declaration reads a resource once. There is none of a nil resource, and it reads as empty.
-func (c *comparison) declaration(r *template.Resource) *declaration {
-	if r == nil {
-		return &declaration{}
-	}
-	if c.declarations[r] == nil {
-		c.declarations[r] = &declaration{props: diff.Read(kindOf(r), nil), shown: diff.Read(kindOf(r), nil)} // a cycle leads back here
-		c.declarations[r] = declare(r)
-	}
-	return c.declarations[r]
-}
+func (e hiddenError) Error() string { return "reading " + e.resource + " from EKS failed " + hidden }
+func (e hiddenError) Unwrap() error { return e.cause }
 
 // mask makes a plan fit to print.
 type mask struct {
@@ -82,7 +44,7 @@ func (m mask) apply(plan diff.Plan, in diff.Input) diff.Plan {
 	blind := diff.Decide(in.Masked(m.old.shown, m.new.shown, m.name, m.secret))
 	plan.Problems, plan.Notes = m.findings(plan.Problems, blind.Problems), m.findings(plan.Notes, blind.Notes)
 	if plan.Confirm != "" {
-		plan.Confirm = cmp.Or(blind.Confirm, "Confirm: "+Hidden)
+		plan.Confirm = cmp.Or(blind.Confirm, "Confirm: "+hidden)
 	}
 	plan.Causes = m.changes(plan.Causes)
 	plan.Drift = slices.Clone(plan.Drift)
@@ -148,7 +110,7 @@ func (m mask) findings(findings, blind []diff.Finding) (shown []diff.Finding) {
 			if m.secret[f.Path] && f.Code == diff.NotChecked {
 				other = ""
 			}
-			f.Message = cmp.Or(other, Hidden)
+			f.Message = cmp.Or(other, hidden)
 		}
 		shown = append(shown, f)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/template"
 )
 
 // Watcher follows the clusters of a stack through its latest operation.
@@ -21,6 +22,7 @@ type Watcher struct {
 
 	began   time.Time
 	updates map[string]*WatchedUpdate
+	secrecy map[string]secrecy // by the path of a cluster
 }
 
 // Snapshot is the state of a deployment at one moment.
@@ -58,7 +60,7 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
 		if err != nil {
 			return Snapshot{}, err
 		}
-		w.began, w.updates = op.Began, map[string]*WatchedUpdate{}
+		w.began, w.updates, w.secrecy = op.Began, map[string]*WatchedUpdate{}, map[string]secrecy{}
 	}
 	clusters, err := w.clusters(ctx, w.Stack, "", now)
 	return Snapshot{string(stack.StackStatus), w.began, clusters}, err
@@ -75,6 +77,7 @@ func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.T
 			all = append(all, nested...)
 		case diff.ResourceOf(typ) == diff.Cluster:
 			c.Updates, err = w.history(ctx, c.Name, now)
+			err = w.secrecyOf(ctx, c.Resource).apply(&c, err)
 			all = append(all, c)
 		}
 		if err != nil {
@@ -110,4 +113,48 @@ func (w *Watcher) history(ctx context.Context, cluster string, now time.Time) (r
 	}
 	slices.SortFunc(recent, func(a, b WatchedUpdate) int { return a.Created.Compare(b.Created) })
 	return recent, err
+}
+
+// secrecy is what a cluster's template marks as secret.
+type secrecy struct{ name, others bool }
+
+// secrecyOf reads the templates when it meets a new cluster. While they do not tell, all is secret.
+func (w *Watcher) secrecyOf(ctx context.Context, path string) secrecy {
+	if _, known := w.secrecy[path]; !known {
+		d := newDeployed()
+		t, err := describe(ctx, w.Clients, w.Stack)
+		if err != nil || d.addTemplate(ctx, t) != nil || d.readTop(ctx, t) != nil {
+			return secrecy{true, true}
+		}
+		w.secrecy[path] = secrecy{true, true} // a cluster that is being removed is in no template
+		for _, r := range d.app.Resources() {
+			if kindOf(r) != diff.Cluster {
+				continue
+			}
+			if found := (secrecy{r.HasSecretName(), template.HoldsSecret(r.Properties())}); d.app.Err() == nil {
+				w.secrecy[r.Path()] = found
+			}
+		}
+	}
+	return w.secrecy[path]
+}
+
+// apply hides what could repeat a secret, in the cluster and in the error of reading it.
+func (s secrecy) apply(c *WatchedCluster, err error) error {
+	for i := range c.Updates {
+		if u := &c.Updates[i]; s.others {
+			u.Step.To = ""
+			if u.Errors != "" {
+				u.Errors = hidden
+			}
+		}
+	}
+	if !s.name {
+		return err
+	}
+	c.Name = template.Masked
+	if err != nil {
+		return hiddenError{err, c.Resource}
+	}
+	return nil
 }

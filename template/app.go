@@ -78,9 +78,17 @@ type Stack struct {
 // Parse reads a lone template.
 func Parse(file string, data []byte) (*App, error) {
 	a := &App{}
-	s, err := a.newStack(file, data, false)
-	a.Stacks = []*Stack{s}
+	_, err := a.Add(file, data)
 	return a, err
+}
+
+// Add reads the template of one more top-level stack.
+func (a *App) Add(file string, data []byte) (*Stack, error) {
+	s, err := a.newStack(file, data, false)
+	if err == nil {
+		a.Stacks = append(a.Stacks, s)
+	}
+	return s, err
 }
 
 // newStack reads a template. Only the CDK writes one without resources on purpose.

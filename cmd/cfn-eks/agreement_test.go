@@ -40,7 +40,7 @@ func planQuietly(t *testing.T, args ...string) (report preview.Report) {
 }
 
 // randomPair gives an old design that can be created, and a new one with up to five changes.
-func randomPair(t *testing.T, seed int) pair {
+func randomPair(t *testing.T, seed int, oldSecrets bool) pair {
 	r := rand.New(rand.NewPCG(uint64(seed), 0))
 	plain, layout := design{}, layouts[seed%len(layouts)]
 	for name := range choices {
@@ -48,6 +48,9 @@ func randomPair(t *testing.T, seed int) pair {
 	}
 	for {
 		old := plain.changed(r, 12)
+		if !oldSecrets && isSecret(fmt.Sprint(old)) {
+			continue
+		}
 		p := pair{old.write(t, r, layout)}
 		nothing := files(t, "empty.yaml", "Resources: {}")
 		if layout == "two stacks" {
@@ -76,7 +79,7 @@ func TestPlanAndRehearseAgreeAndKeepSecrets(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			p := randomPair(t, seed)
+			p := randomPair(t, seed, true)
 			report := planQuietly(t, p[0], p[1])
 			rehearsed, exit := runQuietly(t, "rehearse", p[0], p[1])
 			var done []string
@@ -111,6 +114,31 @@ func TestPlanAndRehearseAgreeAndKeepSecrets(t *testing.T) {
 	}
 }
 
+// CloudFormation does not tell a secret's deployed value, so the two plans know the same only of an old design without one.
+func TestPlanAgainstAStackAgreesAndKeepsSecrets(t *testing.T) {
+	outline := func(report preview.Report) (lines []string) {
+		for _, e := range report.Resources {
+			lines = append(lines, fmt.Sprint(e.Resource, e.Verdict, len(e.Harms)))
+		}
+		return append(append(lines, string(report.Verdict)), calls(report)...)
+	}
+	for seed := range *seeds / 2 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			withSecrets := seed%2 == 0
+			p := randomPair(t, seed, withSecrets)
+			deployed(t, p[0], nil)
+			stack := "prod"
+			if layouts[seed%len(layouts)] == "two stacks" {
+				stack = "prod-1"
+			}
+			offline, live := planQuietly(t, p[0], p[1]), planQuietly(t, "--stack", stack, p[1])
+			if !withSecrets && !slices.Equal(outline(offline), outline(live)) {
+				t.Errorf("offline:\n%s\nagainst the stack:\n%s", must(json.Marshal(offline)), must(json.Marshal(live)))
+			}
+		})
+	}
+}
+
 func TestReportedSecrets(t *testing.T) {
 	for _, name := range []string{"nested-equals", "via-role"} {
 		old, updated := cases+"secret/"+name+".old.json", cases+"secret/"+name+".new.json"
@@ -119,4 +147,6 @@ func TestReportedSecrets(t *testing.T) {
 		}
 		runQuietly(t, "rehearse", old, updated)
 	}
+	deployed(t, cases+"secret/via-role.old.json", nil)
+	planQuietly(t, "--stack", "prod", cases+"secret/via-role.new.json")
 }

@@ -122,8 +122,8 @@ func TestALostClusterOutranksARefusalInAnotherStack(t *testing.T) {
 	const native, other = "  N: {Type: AWS::EKS::Cluster}\n", "  Other: {Type: AWS::SNS::Topic}\n"
 	old := app(clusterWith("C", ""), native)
 	both(t, 2, old, app(clusterWith("C", "typo: 1"), native), "typo")
-	both(t, 3, old, app(clusterWith("C", "typo: 1"), other), "typo", "B/N (cluster): delete")
-	both(t, 3, old, app(clusterWith("C", "")+"  X: {Type: T, DependsOn: X}\n", other), "cycle: X -> X", "B/N (cluster): delete")
+	both(t, 3, old, app(clusterWith("C", "typo: 1"), other), "typo", "prod-1/N (cluster): delete")
+	both(t, 3, old, app(clusterWith("C", "")+"  X: {Type: T, DependsOn: X}\n", other), "cycle: X -> X", "prod-1/N (cluster): delete")
 }
 
 func TestRehearsingLeavesTheRestOfATemplateAlone(t *testing.T) {

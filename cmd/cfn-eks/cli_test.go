@@ -230,6 +230,28 @@ func TestUsersTextStaysText(t *testing.T) {
 	contains(t, run(t, 0, "plan", before, updated, "--format", "markdown"), "| `` tags.note: (none) -> \\x1b[2J a\\|b `c` <img> @all\\n# title `` |")
 }
 
+func TestControlAndDirectionCharactersAreEscaped(t *testing.T) {
+	const hostile, invisible = `\e\x7f\x85\u009b\u202e\u2066\u200b\u2028\U000e0041\r`, "\x1b\x7f\u0085\u009b\u202e\u2066\u200b\u2028\U000e0041\r"
+	updated := edited(t, before, "name: demo", "name: demo\n        tags: {\"k"+hostile+"\": \"v"+hostile+"\"}")
+	outputs := []string{run(t, 1, "plan", before, edited(t, before, "!Ref SubnetA", "{\"Fn::"+hostile+"\\n\": a}"))}
+	for _, format := range formats {
+		outputs = append(outputs, run(t, 0, "plan", before, updated, "--format", format))
+	}
+	rehearsed, _ := runQuietly(t, "rehearse", before, updated)
+	for _, out := range append(outputs, rehearsed) {
+		contains(t, out, `\u202e`)
+		lacks(t, out, strings.Split(invisible, "")...)
+	}
+	if strings.Count(outputs[0], "\n") != 1 {
+		t.Errorf("a template adds a line to an error:\n%s", outputs[0])
+	}
+	var report preview.Report
+	must(0, json.Unmarshal([]byte(run(t, 0, "plan", before, updated, "--format", "json")), &report))
+	if got := report.Resources[0].Steps[0].Changes[0].After; got != "v"+invisible {
+		t.Errorf("JSON reads back as %q", got)
+	}
+}
+
 func TestColour(t *testing.T) {
 	for _, c := range []struct {
 		terminal        bool

@@ -70,16 +70,19 @@ func parseParams(pairs []string, apps []*template.App) (map[string]string, error
 }
 
 // accountFlags are the flags of a command that reads a deployed stack.
-type accountFlags struct{ stack, profile, region string }
+type accountFlags struct {
+	stacks          []string
+	profile, region string
+}
 
 func (f *accountFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.stack, "stack", "", "the deployed stack's `NAME` or id")
+	cmd.Flags().StringArrayVar(&f.stacks, "stack", nil, "a deployed stack's `NAME` or id")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "the AWS profile")
 	cmd.Flags().StringVar(&f.region, "region", "", "the AWS region")
 }
 
-func (f *accountFlags) connect(ctx context.Context, sleep awscall.Sleep) (none preview.Clients, err error) {
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(f.profile), config.WithRegion(f.region))
+func (f *accountFlags) connect(ctx context.Context, region string, sleep awscall.Sleep) (none preview.Clients, err error) {
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(f.profile), config.WithRegion(cmp.Or(region, f.region)))
 	if err != nil {
 		return none, err
 	}

@@ -116,6 +116,10 @@ var expanding = []struct {
 	}, 1, "more than 64 MB of values"},
 	{"a list of millions", func(t testing.TB) pair { return versions(t, tagged("["+strings.Repeat("a,", 2_000_000)+"]")) }, 1, "in one YAML file"},
 	{"50,000 unknown keys", func(t testing.TB) pair { return unknownKeys(t, 50_000) }, 2, "key50000: unknown key"},
+	{"50,000 bad CIDRs", func(t testing.TB) pair {
+		return versions(t, "Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"))
+	}, 2, "is not a CIDR"},
+	{"50,000 tags", func(t testing.TB) pair { return versions(t, tagged("a"+times(50_000, ", t#: VERSION"))) }, 1, "more than 1000 tags"},
 	{"5,000 clusters", func(t testing.TB) pair { return manyClusters(t, 5000) }, 0, "C5000 (cluster c5000): in place"},
 }
 

@@ -22,7 +22,7 @@ func (c *cli) planCommand() *cobra.Command {
 	var format string
 	var failOn []string
 	cmd := &cobra.Command{
-		Use:   "plan {OLD NEW | --stack NAME NEW}",
+		Use:   "plan {OLD NEW | --stack NAME... NEW}",
 		Short: "Show what deploying NEW will do to each cluster and Fargate profile",
 		Long: `Show what deploying NEW will do to each cluster and Fargate profile.
 OLD and NEW are template files or cdk.out folders. With --stack, the old template and
@@ -97,9 +97,9 @@ func exitCode(report *preview.Report, gate []diff.Code) int {
 }
 
 func (c *cli) plan(ctx context.Context, args []string, params *paramFlags, account *accountFlags) (*preview.Report, error) {
-	offline := account.stack == ""
+	offline := len(account.stacks) == 0
 	switch {
-	case offline && len(args) != 2, !offline && len(args) != 1:
+	case offline && len(args) != 2, !offline && len(args) != 1, slices.Contains(account.stacks, ""):
 		return nil, errors.New("plan takes OLD and NEW, or --stack NAME and NEW")
 	case offline && account.profile+account.region != "":
 		return nil, errors.New("--profile and --region go with --stack; offline, give --param AWS::Region=REGION")
@@ -113,11 +113,15 @@ func (c *cli) plan(ctx context.Context, args []string, params *paramFlags, accou
 	if offline {
 		return preview.Offline(apps[0], apps[1])
 	}
-	client, err := account.connect(ctx, c.sleep)
-	if err != nil {
-		return nil, err
+	// Credentials are found once for each region: finding them can mean a prompt or a call.
+	clients := map[string]preview.Clients{}
+	connect := func(region string) (_ preview.Clients, err error) {
+		if clients[region].CFN == nil {
+			clients[region], err = account.connect(ctx, region, c.sleep)
+		}
+		return clients[region], err
 	}
-	return preview.Deployed(ctx, client, account.stack, apps[0])
+	return preview.Deployed(ctx, preview.Account{Stacks: account.stacks, Region: account.region, Connect: connect}, apps[0])
 }
 
 func (c *cli) printReport(report *preview.Report, format string) error {

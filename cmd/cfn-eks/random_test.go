@@ -18,6 +18,10 @@ type design map[string]string
 
 var secretParts = []string{"hunter", "52.77.", "10.77."}
 
+func isSecret(text string) bool {
+	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(text, part) })
+}
+
 var choices = map[string][]string{
 	"name":        {"prod", "", "next", "hunter2", "hunter3"},
 	"version":     {"1.32", "1.33", "1.34", "1.31"},
@@ -61,14 +65,14 @@ func ref(name string) object { return object{"Ref": name} }
 
 // value is an expression that evaluates to the text.
 func (w *writer) value(text string) any {
-	secret := slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(text, part) })
+	secret := isSecret(text)
 	if text == "" {
 		return ref("AWS::NoValue")
 	}
 	if !secret && w.IntN(2) == 0 {
 		return text
 	}
-	name := fmt.Sprint("P", len(w.parameters))
+	name := fmt.Sprint("P", w.Uint32()) // a deployed stack would keep the value of a name that it has
 	w.parameters[name] = object{"Type": "String", "Default": text, "NoEcho": secret}
 	var value any = ref(name)
 	for range w.IntN(3) {
@@ -164,9 +168,9 @@ func (d design) write(t *testing.T, r *rand.Rand, layout string) string {
 	return files(t, "a.json", first.String())
 }
 
-// twoStacks writes a cloud assembly whose stack B depends on A.
+// twoStacks writes a cloud assembly whose second stack depends on the first. They have the names that the simulator gives.
 func twoStacks(t *testing.T, a, b string) string {
-	const manifest = `{"artifacts": {"A": {"type": "aws:cloudformation:stack", "properties": {"templateFile": "a"}},
-		"B": {"type": "aws:cloudformation:stack", "dependencies": ["A"], "properties": {"templateFile": "b"}}}}`
+	const manifest = `{"artifacts": {"prod": {"type": "aws:cloudformation:stack", "properties": {"templateFile": "a"}},
+		"prod-1": {"type": "aws:cloudformation:stack", "dependencies": ["prod"], "properties": {"templateFile": "b"}}}}`
 	return filepath.Dir(files(t, "manifest.json", manifest, "a", a, "b", b))
 }

@@ -24,6 +24,8 @@ func deployed(t *testing.T, path string, params map[string]string) *stack.Stack 
 		t.Setenv(key, value)
 	}
 	s.SetPolicy("reader", []sim.Statement{{Actions: []string{"*:Describe*", "*:List*", "cloudformation:GetTemplate"}, Resources: []string{"*"}}})
+	s.AddSubnet("subnet-a", "vpc-outside", "us-east-1a")
+	s.AddSubnet("subnet-b", "vpc-outside", "us-east-1b")
 	world := stack.NewWorld(s, stack.InProcess(s, slog.New(slog.DiscardHandler), nil))
 	_, token, err := world.InstallProvider(true)
 	prod := world.NewStack("prod")

@@ -27,14 +27,14 @@ Exit codes: 0 the deployment succeeded, 1 error, 2 it failed or rolled back.`,
 		Example: "  cfn-eks watch --stack prod --profile production",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if account.stack == "" {
-				return errors.New("watch takes --stack NAME")
+			if len(account.stacks) != 1 || account.stacks[0] == "" {
+				return errors.New("watch takes one --stack NAME")
 			}
-			client, err := account.connect(cmd.Context(), c.sleep)
+			client, err := account.connect(cmd.Context(), "", c.sleep)
 			if err != nil {
 				return err
 			}
-			return c.watch(cmd.Context(), &preview.Watcher{Clients: client, Stack: account.stack})
+			return c.watch(cmd.Context(), &preview.Watcher{Clients: client, Stack: account.stacks[0]})
 		},
 	}
 	account.add(cmd)
