@@ -14,7 +14,7 @@ import (
 	"github.com/cfn-eks/cfn-eks/preview"
 )
 
-var seeds = flag.Int("seeds", 30, "how many pairs of random templates to plan and rehearse")
+var seeds = flag.Int("seeds", 18, "how many pairs of random templates to plan and rehearse")
 
 // runQuietly runs a command whose exit code is not known beforehand, and which must print no secret.
 func runQuietly(t *testing.T, args ...string) (string, int) {

@@ -127,6 +127,7 @@ var expanding = []struct {
 func TestExpandingInputs(t *testing.T) {
 	for _, c := range expanding {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			p := c.write(t)
 			contains(t, run(t, c.exit, "plan", p[0], p[1]), c.says)
 		})
