@@ -11,6 +11,7 @@ import (
 // Every scenario runs under provider.yaml's policy, so a missing grant fails those.
 func TestProviderGrantsNothingUnused(t *testing.T) {
 	e := newEnv(t, direct, quick)
+	e.sim.NeedsCDKReads = true
 	all, _ := everything()
 	e.profile(props{"tags.a": "1"})
 	e.mustDeploy(accessEntries, props{"tags.gone": "x", ingress: "10.9.0.0/16"})

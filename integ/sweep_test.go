@@ -33,7 +33,7 @@ func settings() map[string]setting {
 		"IgnoreEmptyGroups":   func(s *setting) { s.IgnoreEmptyGroups = true },
 		"QuickUpdatesHide":    func(s *setting) { s.QuickUpdatesHide = true },
 		"ShowEarly":           func(s *setting) { s.ShowEarly = true },
-		"AllowSkew":           func(s *setting) { s.AllowSkew = true },
+		"StrictSkew":          func(s *setting) { s.StrictSkew = true },
 		"TwoCertificates":     func(s *setting) { s.TwoCertificates = true },
 		"ResolveAliases":      func(s *setting) { s.ResolveAliases = true },
 		"GatewayByDefault":    func(s *setting) { s.GatewayByDefault = true },

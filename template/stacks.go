@@ -76,6 +76,17 @@ func (e export) exists() bool {
 	return condition == nil || e.stack.condition(condition) != false
 }
 
+// Outputs evaluates the stack's outputs, but for those whose condition is false.
+func (s *Stack) Outputs() map[string]any {
+	all := map[string]any{}
+	for name := range s.root.get("Outputs").each {
+		if (export{s, name}).exists() {
+			all[name] = s.output(name)
+		}
+	}
+	return all
+}
+
 func (a *App) exportsByName() map[string][]export {
 	if a.exports == nil {
 		a.exports = map[string][]export{}

@@ -81,7 +81,7 @@ func Run(old, updated *template.App, o Options) (results []*Result, err error) {
 
 // runIn also reports whether a step or a request failed.
 func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bool, error) {
-	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true, Region: env.Region}), secret: map[string]bool{}}
+	r := &rehearsal{sim: sim.Start(sim.Options{AnyVersion: true, AnyAccount: true, Region: env.Region}), secret: map[string]bool{}}
 	defer r.sim.Close()
 	assumed := map[string]bool{}
 	r.log, r.network, r.standIns = recorder{r.sim.Now, map[string]*record{}}, network{r.sim, assumed}, standIns{assumed, map[string]string{}}

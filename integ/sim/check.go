@@ -51,6 +51,10 @@ func (s *Sim) checkPlacement(vpc *VPC, groupCode string) *apiError {
 		} else if found.vpc != vpc.ID {
 			return invalid("Subnets must belong to the cluster's VPC")
 		}
+		// The user guide, "View Amazon EKS networking requirements for VPC and subnets".
+		if slices.Contains([]string{"use1-az3", "usw1-az2", "cac1-az3"}, s.zoneID(id)) {
+			return fail(400, "UnsupportedAvailabilityZoneException", "EKS does not support control planes in %s", s.subnets[id].zone)
+		}
 	}
 	if len(s.zonesOf(vpc.Subnets)) < 2 {
 		return invalid("Subnets specified must be in at least two different AZs")

@@ -1,22 +1,18 @@
 package sim
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
-	"encoding/pem"
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
 type cluster struct {
 	Cluster
-	id, status string
-	created    time.Time
-	zones      []string // fixed at creation
+	id, arn, status string
+	account         string // if it is another
+	created         time.Time
+	zones           []string // fixed at creation
 
 	previous   *Cluster // before the last update that succeeded
 	staleUntil time.Time
@@ -24,9 +20,13 @@ type cluster struct {
 	upgraded   time.Time // zero unless the version was reached by an upgrade
 	deleted    time.Time
 
-	updates    []*Work
-	nodegroups map[string]*nodegroup
-	profiles   map[string]*Profile
+	updates      []*Work
+	nodegroups   map[string]*Nodegroup
+	profiles     map[string]*Profile
+	addons       map[string]string // name to version
+	capabilities map[string]string // name to status
+	insights     []Insight
+	blocked      string // a reason to refuse deletion
 }
 
 // statusLag is how long a cluster stays ACTIVE after a call is accepted (aws-cdk#7526).
@@ -62,20 +62,25 @@ func (s *Sim) createCluster(r *request) (any, *apiError) {
 	if out, err := s.replay(in.Token); out != nil || err != nil {
 		return out, err
 	}
+	access := cmp.Or(in.Access, &Access{})
 	switch {
 	case !clusterName.MatchString(in.Name) || in.RoleArn == "" || in.VPC == nil:
 		return nil, invalid("name, roleArn or resourcesVpcConfig is missing or malformed")
-	case s.clusters[in.Name] != nil:
+	case s.clusters[clusterKey(r.account, in.Name)] != nil:
 		return nil, inUse("Cluster already exists with name: %s", in.Name)
 	case s.now.Before(s.newRoles[in.RoleArn]):
 		return nil, invalid("Role could not be assumed because the trusted entity is not correct")
 	case in.autoMode() && (in.Addons == nil || *in.Addons): // terraform-provider-aws#40483
 		return nil, invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.")
-	case in.Access != nil && in.Access.CreatorAdmin != nil && !*in.Access.CreatorAdmin && cmp.Or(in.Access.Mode, "CONFIG_MAP") == "CONFIG_MAP":
+	case access.CreatorAdmin != nil && !*access.CreatorAdmin && cmp.Or(access.Mode, "CONFIG_MAP") == "CONFIG_MAP":
 		return nil, invalid("bootstrapClusterCreatorAdminPermissions must be true if cluster authentication mode is set to CONFIG_MAP")
 	}
 
-	c := &cluster{Cluster: in.Cluster, id: s.newID(), status: "CREATING", created: s.now, nodegroups: map[string]*nodegroup{}, profiles: map[string]*Profile{}}
+	c := &cluster{
+		Cluster: in.Cluster, id: s.newID(), arn: s.eksARN(r.account, "cluster/"+in.Name), account: r.account,
+		status: "CREATING", created: s.now,
+		nodegroups: map[string]*Nodegroup{}, profiles: map[string]*Profile{}, addons: map[string]string{}, capabilities: map[string]string{},
+	}
 	if err := s.fillDefaults(c); err != nil {
 		return nil, err
 	}
@@ -84,7 +89,7 @@ func (s *Sim) createCluster(r *request) (any, *apiError) {
 	}
 	c.zones = s.zonesOf(c.VPC.Subnets)
 	c.VPC.ClusterGroup = s.addClusterGroup(c)
-	s.clusters[c.Name] = c
+	s.clusters[clusterKey(c.account, c.Name)] = c
 	s.begin(c, "CreateCluster", "", func(w *Work) {
 		if c.status == "CREATING" {
 			c.status = w.status("FAILED")
@@ -151,72 +156,14 @@ func (c *cluster) running() *Work {
 	return nil
 }
 
-func (s *Sim) describeCluster(r *request, c *cluster) (any, *apiError) {
-	shown, status := c.Cluster, c.status
-	if r.stale && status == "CREATING" {
-		return nil, noCluster(c.Name)
-	}
-	if status == "DELETING" && (r.stale || s.now.Sub(c.deleted) < statusLag) {
-		status = "ACTIVE" // Terraform's provider tolerates this
-	}
-	if c.previous != nil && (r.stale || s.switched("StaleReads", s.now.Before(c.staleUntil))) {
-		shown.Settings = c.previous.Settings
-	} else if w := c.running(); w != nil && s.switched("ShowEarly", s.ShowEarly) {
-		shown = clone(shown)
-		w.apply(&shown)
-	}
-	if w := c.running(); w != nil && !r.stale && s.now.Sub(w.Start) >= statusLag {
-		if durations[w.Type] > time.Minute || !s.switched("QuickUpdatesHide", s.QuickUpdatesHide) {
-			status = "UPDATING"
-		}
-	}
-	return s.describe(c, shown, status), nil
-}
-
-// description is a cluster as EKS returns it.
-type description struct {
-	Cluster
-	ARN       string  `json:"arn"`
-	Status    string  `json:"status"`
-	Created   float64 `json:"createdAt"`
-	Endpoint  string  `json:"endpoint,omitempty"`
-	Health    object  `json:"health,omitempty"`
-	Identity  object  `json:"identity,omitempty"`
-	Authority object  `json:"certificateAuthority,omitempty"`
-}
-
-func (s *Sim) describe(c *cluster, shown Cluster, status string) object {
-	out := description{Cluster: shown, ARN: s.ARN("eks", "cluster/"+c.Name), Status: status, Created: epoch(c.created)}
-	if status == "FAILED" {
-		out.Health = object{"issues": []object{{"code": "InternalFailure", "message": "The control plane could not be started", "resourceIds": []string{c.Name}}}}
-	}
-	if status != "CREATING" && status != "FAILED" {
-		id := strings.ToUpper(strings.ReplaceAll(c.id, "-", ""))
-		// Names under .example cannot lead anywhere. Dual-stack endpoints have a domain of their own.
-		domain := ".eks.example"
-		if c.Network.Family == "ipv6" {
-			domain = ".api.example"
-		}
-		out.Endpoint = "https://" + id + ".gr7." + s.Region + domain
-		out.Identity = object{"oidc": object{"issuer": "https://oidc.eks." + s.Region + ".example/id/" + id}}
-		out.Authority = object{"data": s.certificates(id)}
-	}
-	return object{"cluster": out}
-}
-
-func epoch(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
-
-// certificates has the size of an RSA-2048 certificate, or two.
-func (s *Sim) certificates(id string) string {
-	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: bytes.Repeat([]byte(id), 26)})
-	if s.switched("TwoCertificates", s.TwoCertificates) {
-		bundle = bytes.Repeat(bundle, 2)
-	}
-	return base64.StdEncoding.EncodeToString(bundle)
-}
-
 func (s *Sim) listClusters(r *request) (any, *apiError) {
-	return listing(r, "clusters", slices.Sorted(maps.Keys(s.clusters))), nil
+	var names []string
+	for _, c := range s.clusters {
+		if c.account == r.account {
+			names = append(names, c.Name)
+		}
+	}
+	return listing(r, "clusters", sorted(names)), nil
 }
 
 func (s *Sim) deleteCluster(_ *request, c *cluster) (any, *apiError) {
@@ -233,6 +180,10 @@ func (s *Sim) deleteCluster(_ *request, c *cluster) (any, *apiError) {
 		return nil, inUse("Cluster has nodegroups attached")
 	case len(c.profiles) > 0:
 		return nil, inUse("Cluster has Fargate profiles attached")
+	case len(c.capabilities) > 0:
+		return nil, inUse("Cluster has capabilities attached")
+	case c.blocked != "":
+		return nil, inUse("%s", c.blocked)
 	}
 	if c.status == "ACTIVE" {
 		c.deleted = s.now
@@ -243,11 +194,12 @@ func (s *Sim) deleteCluster(_ *request, c *cluster) (any, *apiError) {
 }
 
 func (s *Sim) remove(c *cluster) {
-	delete(s.clusters, c.Name)
+	delete(s.clusters, clusterKey(c.account, c.Name))
 	delete(s.groups, c.VPC.ClusterGroup)
 }
 
-// Clusters returns the true state of each cluster that is not being deleted.
+// Clusters returns the true state of each cluster that is not being deleted, by name.
+// One in another account goes by account/name, here and in every control.
 func (s *Sim) Clusters() map[string]Cluster {
 	defer s.lock()()
 	all := map[string]Cluster{}

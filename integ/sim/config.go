@@ -20,17 +20,20 @@ func (s *Sim) updateConfig(r *request, c *cluster) (any, *apiError) {
 		plain := func(apply func(*Cluster)) func() change { return func() change { return change{apply: apply} } }
 		vpc := cmp.Or(in.VPC, &VPC{})
 
-		add(vpc.Public != nil || vpc.Private != nil || vpc.Cidrs != nil, "EndpointAccessUpdate", func() change { return endpointChange(c, vpc) })
+		endpoint, autoMode := vpc.Public != nil || vpc.Private != nil || vpc.Cidrs != nil, in.Compute != nil || in.Storage != nil
+		add(endpoint, "EndpointAccessUpdate", func() change { return endpointChange(c, vpc) })
 		add(vpc.Subnets != nil || vpc.Groups != nil, "VpcConfigUpdate", func() change { return s.placementChange(c, vpc) })
 		add(vpc.Egress != "", "ControlPlaneEgressUpdate", func() change { return egressChange(c, vpc.Egress) })
 		add(in.Logging != nil, "LoggingUpdate", func() change { return loggingChange(in.Logging) })
 		add(in.Access != nil, "AccessConfigUpdate", func() change { return accessChange(c, in.Access.Mode) })
-		add(in.Compute != nil || in.Storage != nil || in.Network != nil, "AutoModeUpdate", func() change { return s.autoModeChange(c, in) })
+		add(autoMode || in.Network != nil, "AutoModeUpdate", func() change { return s.autoModeChange(c, in) })
 		add(in.Remote != nil, "RemoteNetworkConfigUpdate", func() change { return remoteChange(in.Remote) })
 		add(in.hasComponents(), "ControlPlaneComponentConfigUpdate", func() change { return componentChange(c, in) })
 		add(in.Policy != nil, "UpgradePolicyUpdate", plain(func(c *Cluster) { c.Policy = in.Policy }))
 		add(in.Scaling != nil, "ControlPlaneScalingConfigUpdate", plain(func(c *Cluster) { c.Scaling = in.Scaling }))
-		add(in.DeletionProtection != nil, "DeletionProtectionUpdate", plain(func(c *Cluster) { c.DeletionProtection = in.DeletionProtection }))
+		add(in.DeletionProtection != nil, "DeletionProtectionUpdate", plain(func(c *Cluster) {
+			c.DeletionProtection = in.DeletionProtection
+		}))
 		add(in.ZonalShift != nil, "ZonalShiftConfigUpdate", plain(func(c *Cluster) {
 			if c.ZonalShift.on() != in.ZonalShift.on() {
 				c.ZonalShift = in.ZonalShift
@@ -42,10 +45,8 @@ func (s *Sim) updateConfig(r *request, c *cluster) (any, *apiError) {
 			return change{}, invalid("Only one type of update can be allowed.")
 		case len(found) == 0 || found[0].apply == nil:
 			return change{}, invalid("The type for cluster update was not provided.")
-		case in.Compute != nil && in.Compute.NodeRole != "":
-			return found[0], s.authorizePass(r, in.Compute.NodeRole)
 		}
-		return found[0], nil
+		return found[0], s.authorizeCompute(r, c.arn, c.Tags, in.Compute)
 	})
 }
 
@@ -63,7 +64,8 @@ func endpointChange(c *cluster, in *VPC) change {
 	}
 	return change{
 		params: params,
-		noOp: invalid("Cluster is already at the desired configuration with endpointPrivateAccess: %t , endpointPublicAccess: %t, and Public Endpoint Restrictions: %v",
+		noOp: invalid("Cluster is already at the desired configuration with endpointPrivateAccess: %t , "+
+			"endpointPublicAccess: %t, and Public Endpoint Restrictions: %v",
 			*c.VPC.Private, *c.VPC.Public, c.VPC.Cidrs),
 		apply: func(c *Cluster) {
 			c.VPC.Public, c.VPC.Private = cmp.Or(in.Public, c.VPC.Public), cmp.Or(in.Private, c.VPC.Private)
@@ -90,7 +92,8 @@ func (s *Sim) placementChange(c *cluster, in *VPC) change {
 	ch.apply(&after)
 	ch.illegal = s.checkPlacement(after.VPC, "InvalidRequestException")
 	if ch.illegal == nil && !slices.Equal(s.zonesOf(after.VPC.Subnets), c.zones) {
-		ch.illegal = invalid("Provided subnets belong to the AZs '%s'. But they should belong to the exact set of AZs '%s' in which subnets were provided during cluster creation.",
+		ch.illegal = invalid("Provided subnets belong to the AZs '%s'. "+
+			"But they should belong to the exact set of AZs '%s' in which subnets were provided during cluster creation.",
 			strings.Join(s.zonesOf(after.VPC.Subnets), ","), strings.Join(c.zones, ","))
 	}
 	return ch

@@ -12,6 +12,7 @@ import (
 type ec2State struct {
 	subnets map[string]subnet
 	groups  map[string]*group
+	zoneIDs map[string]string
 }
 
 type subnet struct{ vpc, zone string }
@@ -33,6 +34,16 @@ type Rule struct {
 func (s *Sim) AddSubnet(id, vpc, zone string) {
 	defer s.lock()()
 	s.subnets[id] = subnet{vpc, zone}
+}
+
+// SetZoneID gives a zone an id, such as use1-az3. Otherwise its name is its id.
+func (s *Sim) SetZoneID(zone, id string) {
+	defer s.lock()()
+	s.zoneIDs[zone] = id
+}
+
+func (s *Sim) zoneID(subnet string) string {
+	return cmp.Or(s.zoneIDs[s.subnets[subnet].zone], s.subnets[subnet].zone)
 }
 
 // Place tells the VPC of a subnet or security group, and a subnet's zone. Both are empty if there is none.
@@ -117,7 +128,8 @@ func (s *Sim) describeSubnets(r *request) (any, *apiError) {
 	}
 	var items []xml
 	for _, id := range ids {
-		items = append(items, tag("item", leaf("subnetId", id), leaf("vpcId", s.subnets[id].vpc), leaf("availabilityZone", s.subnets[id].zone)))
+		items = append(items, tag("item", leaf("subnetId", id), leaf("vpcId", s.subnets[id].vpc),
+			leaf("availabilityZone", s.subnets[id].zone), leaf("availabilityZoneId", s.zoneID(id))))
 	}
 	return tag("subnetSet", items...), err
 }
@@ -148,7 +160,8 @@ func (s *Sim) describeRules(r *request) (any, *apiError) {
 				family = "cidrIpv6"
 			}
 			items = append(items, tag("item", leaf("securityGroupRuleId", rule.ID), leaf("groupId", id), leaf("isEgress", rule.Egress),
-				leaf("ipProtocol", rule.Protocol), leaf("fromPort", rule.Port), leaf("toPort", rule.Port), leaf(family, rule.CIDR), tag("tagSet", tags...)))
+				leaf("ipProtocol", rule.Protocol), leaf("fromPort", rule.Port), leaf("toPort", rule.Port),
+				leaf(family, rule.CIDR), tag("tagSet", tags...)))
 		}
 	}
 	return tag("securityGroupRuleSet", items...), err
@@ -160,7 +173,11 @@ func (s *Sim) groupOf(r *request) (*group, *apiError) {
 	if g == nil {
 		return nil, fail(400, "InvalidGroup.NotFound", "The security group '%s' does not exist", id)
 	}
-	return g, s.authorize(r, "ec2:"+r.form.Get("Action"), s.ARN("ec2", "security-group/"+id), map[string]string{"aws:ResourceTag/aws:eks:cluster-name": g.cluster})
+	f := facts{}
+	if g.cluster != "" {
+		f["aws:ResourceTag/aws:eks:cluster-name"] = []string{g.cluster}
+	}
+	return g, s.authorize(r, "ec2:"+r.form.Get("Action"), s.ARN("ec2", "security-group/"+id), f)
 }
 
 func (s *Sim) authorizeIngress(r *request) (any, *apiError) {
@@ -178,14 +195,15 @@ func (s *Sim) authorizeIngress(r *request) (any, *apiError) {
 		rule.Tags = map[string]string{key: r.form.Get("TagSpecification.1.Tag.1.Value")}
 		arn := s.ARN("ec2", "security-group-rule/*")
 		if err := cmp.Or(s.authorize(r, "ec2:AuthorizeSecurityGroupIngress", arn, nil),
-			s.authorize(r, "ec2:CreateTags", arn, map[string]string{"ec2:CreateAction": "AuthorizeSecurityGroupIngress"})); err != nil {
+			s.authorize(r, "ec2:CreateTags", arn, facts{"ec2:CreateAction": {"AuthorizeSecurityGroupIngress"}})); err != nil {
 			return nil, err
 		}
 	}
 	sameFamily := 0
 	for _, other := range g.rules {
 		if !other.Egress && other.Protocol == rule.Protocol && other.Port == rule.Port && other.CIDR == rule.CIDR {
-			return nil, fail(400, "InvalidPermission.Duplicate", `the specified rule "peer: %s, TCP, from port: %s, to port: %[2]s, ALLOW" already exists`, rule.CIDR, rule.Port)
+			return nil, fail(400, "InvalidPermission.Duplicate",
+				`the specified rule "peer: %s, TCP, from port: %s, to port: %[2]s, ALLOW" already exists`, rule.CIDR, rule.Port)
 		}
 		if !other.Egress && strings.Contains(other.CIDR, ":") == prefix.Addr().Is6() {
 			sameFamily++

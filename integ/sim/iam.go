@@ -2,8 +2,8 @@ package sim
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,21 +17,6 @@ type iamState struct {
 	newRoles map[string]time.Time // when EKS can first assume each
 }
 
-// Statement allows actions on resources.
-type Statement struct {
-	Actions, Resources []string
-	Conditions         map[string]map[string][]string // operator, key, values
-}
-
-// Grant is one action on one resource pattern.
-type Grant struct{ Role, Action, Resource string }
-
-// SetPolicy limits a role to the statements. A role that has no policy may do anything.
-func (s *Sim) SetPolicy(role string, statements []Statement) {
-	defer s.lock()()
-	s.policies[role] = statements
-}
-
 // SetTrust lets roles of the account assume a role without a grant of their own.
 func (s *Sim) SetTrust(role string, trusted []string) {
 	defer s.lock()()
@@ -42,12 +27,6 @@ func (s *Sim) SetTrust(role string, trusted []string) {
 func (s *Sim) DelayRole(role string, d time.Duration) {
 	defer s.lock()()
 	s.newRoles = map[string]time.Time{role: s.now.Add(d)}
-}
-
-// UsedGrants lists the grants that have allowed a call.
-func (s *Sim) UsedGrants() []Grant {
-	defer s.lock()()
-	return slices.Collect(maps.Keys(s.used))
 }
 
 // Allows checks a call that one of AWS's services makes as the role.
@@ -67,96 +46,95 @@ func (s *Sim) issueKey(role string) string {
 	return key
 }
 
-func denied(role, action, resource string) *apiError {
-	return fail(403, "AccessDeniedException", "User: %s is not authorized to perform: %s on resource: %s", role, action, resource)
+// foreign is the account of an ARN, if that is not the simulated one.
+func (s *Sim) foreign(arn string) string {
+	if parts := strings.SplitN(arn, ":", 6); len(parts) == 6 && parts[4] != Account && !s.AnyAccount {
+		return parts[4]
+	}
+	return ""
 }
 
-// like matches IAM's wildcards, * and ?.
-func like(pattern, value string) bool {
-	for ; pattern != "" && pattern[0] != '*'; pattern, value = pattern[1:], value[1:] {
-		if value == "" || pattern[0] != '?' && pattern[0] != value[0] {
-			return false
-		}
-	}
-	if pattern == "" || pattern == "*" {
-		return pattern == "*" || value == ""
-	}
-	for i := range len(value) + 1 {
-		if like(pattern[1:], value[i:]) {
-			return true
-		}
-	}
-	return false
+// clusterKey keeps the clusters of other accounts apart.
+func clusterKey(account, name string) string { return strings.TrimPrefix(account+"/"+name, "/") }
+
+func (s *Sim) eksARN(account, resource string) string {
+	return strings.Replace(s.ARN("eks", resource), Account, cmp.Or(account, Account), 1)
 }
 
-func (st Statement) holds(context map[string]string) bool {
-	for operator, keys := range st.Conditions {
-		for key, values := range keys {
-			value := context[key]
-			if !slices.ContainsFunc(values, func(want string) bool {
-				return value != "" && (operator == "StringEquals" && want == value || operator == "StringLike" && like(want, value))
-			}) {
-				return false
-			}
-		}
+// authorizeEKS checks a call against the resource and the condition keys of the Service Authorization Reference.
+// What is gone has no tags, so a policy that asks for one answers 403 (eks-hybrid#450).
+func (s *Sim) authorizeEKS(r *request, action string) *apiError {
+	resource := s.resourceOf(r)
+	var sent struct{ Tags map[string]string }
+	if action == "eks:TagResource" || action == "eks:CreateFargateProfile" {
+		_ = json.Unmarshal(r.body, &sent) // the operation refuses what is malformed
 	}
-	return true
+	f := tagFacts(s.tagsAt(r, resource), sent.Tags)
+	if action == "eks:UntagResource" {
+		f["aws:TagKeys"] = r.URL.Query()["tagKeys"]
+	}
+	return s.authorize(r, action, resource, f)
 }
 
-func (s *Sim) authorize(r *request, action, resource string, context map[string]string) *apiError {
-	statements, limited := s.policies[r.role]
-	allowed := !limited
-	for _, st := range statements {
-		for _, a := range st.Actions {
-			if !strings.EqualFold(a, action) && (!strings.ContainsAny(a, "*?") || !like(strings.ToLower(a), strings.ToLower(action))) {
-				continue
-			}
-			for _, pattern := range st.Resources {
-				if like(pattern, resource) && st.holds(context) {
-					s.used[Grant{r.role, a, pattern}], allowed = true, true
-				}
-			}
+func (s *Sim) resourceOf(r *request) string {
+	name := r.PathValue("cluster")
+	if c := s.clusters[clusterKey(r.account, name)]; c != nil && c.profiles[r.PathValue("profile")] != nil {
+		return c.profiles[r.PathValue("profile")].ARN
+	}
+	for _, part := range [][2]string{
+		{"profile", "fargateprofile/%s/%s/id"}, {"nodegroup", "nodegroup/%s/%s/id"},
+		{"addon", "addon/%s/%s/id"}, {"capability", "capability/%s/ack/%s/id"},
+	} {
+		if value := r.PathValue(part[0]); value != "" {
+			return s.eksARN(r.account, fmt.Sprintf(part[1], name, value))
 		}
 	}
-	if !allowed {
-		return denied(r.role, action, resource)
+	if name != "" {
+		return s.eksARN(r.account, "cluster/"+name)
 	}
-	return nil
+	return cmp.Or(r.PathValue("arn"), "*")
 }
 
 func (s *Sim) authorizePass(r *request, role string) *apiError {
-	return s.authorize(r, "iam:PassRole", role, map[string]string{"iam:PassedToService": "eks.amazonaws.com"})
+	return s.authorize(r, "iam:PassRole", role, facts{"iam:PassedToService": {"eks.amazonaws.com"}})
 }
 
-func (s *Sim) authorizeKey(r *request, entries []Encryption) (err *apiError) {
-	for _, e := range entries {
-		key := strings.Replace(e.Provider.Key, ":alias/", ":key/behind-", 1)
-		err = cmp.Or(err, s.authorize(r, "kms:DescribeKey", key, nil), s.authorize(r, "kms:CreateGrant", key, nil))
-	}
-	return err
-}
-
-// EKS does some of a creation with the caller's permissions. Which ones is unconfirmed,
-// so this asks for those that the CDK's creation role is known to work with.
+// EKS does some of a creation with the caller's permissions. This asks for handlers.create.permissions of the
+// AWS::EKS::Cluster schema (terraform-provider-awscc at 0236747), less the instance profiles, which seem to be for Outposts.
 func (s *Sim) authorizeCreation(r *request, c *Cluster) *apiError {
-	arn := s.ARN("eks", "cluster/"+c.Name)
+	arn, tags := s.eksARN(r.account, "cluster/"+c.Name), tagFacts(nil, c.Tags)
 	err := cmp.Or(
-		s.authorize(r, "eks:CreateCluster", arn, nil),
+		s.authorize(r, "eks:CreateCluster", arn, tags),
 		s.authorizePass(r, c.RoleArn),
 		s.authorize(r, "iam:GetRole", c.RoleArn, nil),
 		s.authorize(r, "iam:ListAttachedRolePolicies", c.RoleArn, nil),
 		s.authorize(r, "iam:CreateServiceLinkedRole", s.ARN("iam", "role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS"),
-			map[string]string{"iam:AWSServiceName": "eks.amazonaws.com"}),
-		s.authorizeKey(r, c.Encryption),
+			facts{"iam:AWSServiceName": {"eks.amazonaws.com"}}),
+		s.checkKeys(r, c.Encryption),
 	)
-	for _, what := range []string{"Vpcs", "RouteTables", "DhcpOptions", "Instances", "NetworkInterfaces"} {
+	described := []string{"Subnets", "Vpcs"}
+	if s.switched("NeedsCDKReads", s.NeedsCDKReads) { // the CDK's creation role has these too
+		described = append(described, "SecurityGroups", "RouteTables", "DhcpOptions", "Instances", "NetworkInterfaces")
+	}
+	for _, what := range described {
 		err = cmp.Or(err, s.authorize(r, "ec2:Describe"+what, "*", nil))
 	}
 	if len(c.Tags) > 0 {
-		err = cmp.Or(err, s.authorize(r, "eks:TagResource", arn, nil))
+		err = cmp.Or(err, s.authorize(r, "eks:TagResource", arn, tags))
 	}
-	if c.Compute != nil && c.Compute.NodeRole != "" {
-		err = cmp.Or(err, s.authorizePass(r, c.Compute.NodeRole))
+	return cmp.Or(err, s.authorizeCompute(r, arn, nil, c.Compute))
+}
+
+// The schema's create handler has had eks:CreateAccessEntry since it has known Auto Mode,
+// whose nodes join through an access entry of the type EC2.
+func (s *Sim) authorizeCompute(r *request, arn string, tags map[string]string, compute *Compute) (err *apiError) {
+	if compute != nil && compute.NodeRole != "" {
+		err = s.authorizePass(r, compute.NodeRole)
+	}
+	if compute != nil && compute.on() && s.switched("NeedsAccessEntry", s.NeedsAccessEntry) {
+		f := tagFacts(tags, nil)
+		f["eks:accessEntryType"] = []string{"EC2"}
+		err = cmp.Or(err, s.authorize(r, "eks:CreateAccessEntry", arn, f))
 	}
 	return err
 }

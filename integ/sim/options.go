@@ -15,7 +15,13 @@ type Options struct {
 	IgnoreEmptyGroups   bool          // securityGroupIds: [] leaves the groups as they are
 	QuickUpdatesHide    bool          // short updates never show UPDATING
 	ShowEarly           bool          // DescribeCluster shows a running update's values
-	AllowSkew           bool          // node groups may lag when the version goes up
+	StrictSkew          bool          // an upgrade needs every node group at the cluster's version, as before 2023
+	AllowWideSkew       bool          // an upgrade may leave a node group four or more minor versions behind
+	NoNodeDowngrade     bool          // a node group cannot go back to an earlier version
+	InsightsBlock       bool          // an insight in ERROR blocks an upgrade that is not forced
+	HideExtended        bool          // DescribeClusterVersions lists versions in extended support only with includeAll
+	NeedsAccessEntry    bool          // whoever turns Auto Mode on needs eks:CreateAccessEntry
+	NeedsCDKReads       bool          // a cluster's creator needs all the EC2 reads of the CDK's creation role
 	TwoCertificates     bool          // the CA data holds a second certificate
 	ResolveAliases      bool          // a KMS alias is reported as its key
 	GatewayByDefault    bool          // Auto Mode manages the Gateway API's CRDs unless told not to
@@ -51,6 +57,7 @@ type Options struct {
 	Region, Partition string        `switch:"no"` // us-east-1 and aws if empty
 	Pace              time.Duration `switch:"no"` // if set, how long all work takes
 	AnyVersion        bool          `switch:"no"` // offer every version, in standard support
+	AnyAccount        bool          `switch:"no"` // take every account in an ARN for the simulated one
 }
 
 // Switches names the fields of Options that are switches.

@@ -11,7 +11,7 @@ func (s *Sim) routeEKS(mux *http.ServeMux) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			s.serve(w, s.read(r), "eks:"+name, func(r *request) (any, *apiError) {
 				if name != "CreateCluster" { // its resource is in the body
-					if err := s.authorize(r, "eks:"+name, s.resourceOf(r), nil); err != nil {
+					if err := s.authorizeEKS(r, "eks:"+name); err != nil {
 						return nil, err
 					}
 				}
@@ -21,7 +21,7 @@ func (s *Sim) routeEKS(mux *http.ServeMux) {
 	}
 	on := func(op func(*request, *cluster) (any, *apiError)) operation {
 		return func(r *request) (any, *apiError) {
-			if c := s.clusters[r.PathValue("cluster")]; c != nil {
+			if c := s.clusters[clusterKey(r.account, r.PathValue("cluster"))]; c != nil {
 				return op(r, c)
 			}
 			return nil, noCluster(r.PathValue("cluster"))
@@ -43,23 +43,15 @@ func (s *Sim) routeEKS(mux *http.ServeMux) {
 	route("GET /clusters/{cluster}/fargate-profiles", "ListFargateProfiles", on(s.listProfiles))
 	route("GET /clusters/{cluster}/fargate-profiles/{profile}", "DescribeFargateProfile", on(s.describeProfile))
 	route("DELETE /clusters/{cluster}/fargate-profiles/{profile}", "DeleteFargateProfile", on(s.deleteProfile))
+	route("GET /clusters/{cluster}/addons", "ListAddons", on(s.listAddons))
+	route("GET /clusters/{cluster}/addons/{addon}", "DescribeAddon", on(s.describeAddon))
+	route("GET /addons/supported-versions", "DescribeAddonVersions", s.describeAddonVersions)
+	route("POST /clusters/{cluster}/insights", "ListInsights", on(s.listInsights))
+	route("GET /clusters/{cluster}/insights/{id}", "DescribeInsight", on(s.describeInsight))
+	route("GET /clusters/{cluster}/capabilities", "ListCapabilities", on(s.listCapabilities))
+	route("GET /clusters/{cluster}/capabilities/{capability}", "DescribeCapability", on(s.describeCapability))
 	route("POST /tags/{arn}", "TagResource", s.tagResource)
 	route("DELETE /tags/{arn}", "UntagResource", s.untagResource)
-}
-
-// resourceOf is the ARN that IAM checks an EKS call against.
-func (s *Sim) resourceOf(r *request) string {
-	switch cluster := r.PathValue("cluster"); {
-	case r.PathValue("arn") != "":
-		return r.PathValue("arn")
-	case r.PathValue("profile") != "":
-		return s.ARN("eks", "fargateprofile/"+cluster+"/"+r.PathValue("profile")+"/id")
-	case r.PathValue("nodegroup") != "":
-		return s.ARN("eks", "nodegroup/"+cluster+"/"+r.PathValue("nodegroup")+"/id")
-	case cluster != "":
-		return s.ARN("eks", "cluster/"+cluster)
-	}
-	return "*"
 }
 
 func (s *Sim) routeOthers(mux *http.ServeMux) {
@@ -78,8 +70,12 @@ func (s *Sim) routeOthers(mux *http.ServeMux) {
 	}
 	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, raw *http.Request) {
 		r := s.read(raw)
-		if r.Header.Get("X-Amz-Target") == "AWSStepFunctions.StartExecution" {
+		switch r.Header.Get("X-Amz-Target") {
+		case "AWSStepFunctions.StartExecution":
 			s.serve(w, r, "states:StartExecution", s.startExecution)
+			return
+		case "TrentService.DescribeKey":
+			s.serve(w, r, "kms:DescribeKey", s.describeKey)
 			return
 		}
 		r.form, _ = url.ParseQuery(string(r.body)) // what does not parse names no action

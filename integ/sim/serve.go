@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -20,6 +21,7 @@ type request struct {
 	body     []byte
 	form     url.Values
 	role     string
+	account  string // of the role, if that is another
 	stale    bool
 	updateID string
 }
@@ -29,6 +31,8 @@ type apiError struct {
 	status        int
 	code, message string
 }
+
+func (e *apiError) Error() string { return e.code + ": " + e.message }
 
 func fail(status int, code, format string, args ...any) *apiError {
 	return &apiError{status, code, fmt.Sprintf(format, args...)}
@@ -75,6 +79,7 @@ func (s *Sim) read(r *http.Request) *request {
 	defer s.lock()()
 	if m := accessKey.FindStringSubmatch(r.Header.Get("Authorization")); m != nil {
 		req.role = s.keys[m[1]]
+		req.account = s.foreign(req.role)
 	}
 	return req
 }
@@ -131,6 +136,8 @@ func (s *Sim) overLimit(action string) bool {
 	return false
 }
 
+var ec2Codes = map[string]string{"AccessDeniedException": "UnauthorizedOperation", "ThrottlingException": "RequestLimitExceeded"}
+
 func encode(header http.Header, r *request, action string, out any, err *apiError) (int, []byte) {
 	service, name, _ := strings.Cut(action, ":")
 	switch {
@@ -142,10 +149,11 @@ func encode(header http.Header, r *request, action string, out any, err *apiErro
 		body, _ := json.Marshal(out)
 		return 200, body
 	case err != nil && service == "ec2":
-		code := strings.NewReplacer("AccessDeniedException", "UnauthorizedOperation", "ThrottlingException", "RequestLimitExceeded").Replace(err.code)
+		code := cmp.Or(ec2Codes[err.code], err.code)
 		return err.status, []byte(tag("Response", tag("Errors", tag("Error", leaf("Code", code), leaf("Message", err.message)))))
 	case err != nil:
-		return err.status, []byte(tag("ErrorResponse", tag("Error", leaf("Code", strings.TrimSuffix(err.code, "Exception")), leaf("Message", err.message))))
+		code := strings.TrimSuffix(err.code, "Exception")
+		return err.status, []byte(tag("ErrorResponse", tag("Error", leaf("Code", code), leaf("Message", err.message))))
 	}
 	content, _ := out.(xml)
 	if service != "ec2" {
@@ -186,8 +194,12 @@ func page[T any](all []T, token string, size int) (items []T, next string) {
 	return append([]T{}, all[from:]...), ""
 }
 
-func listing(r *request, key string, all []string) object {
+func listing[T any](r *request, key string, all []T) object {
 	items, next := page(all, r.URL.Query().Get("nextToken"), 100)
+	return paged(key, items, next)
+}
+
+func paged(key string, items any, next string) object {
 	if next == "" {
 		return object{key: items}
 	}

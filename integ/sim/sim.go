@@ -72,6 +72,7 @@ type Sim struct {
 	stacks   []*stackHistory // oldest first
 	ec2State
 	iamState
+	kmsState
 	waiterState
 }
 
@@ -80,8 +81,11 @@ func Start(o Options) *Sim {
 	o.Region, o.Partition, o.HiddenBusy = cmp.Or(o.Region, "us-east-1"), cmp.Or(o.Partition, "aws"), cmp.Or(o.HiddenBusy, 2*time.Minute)
 	s := &Sim{
 		Options: o, now: time.Now().UTC().Truncate(time.Second), tokens: map[string]any{}, clusters: map[string]*cluster{},
-		ec2State:    ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}},
-		iamState:    iamState{keys: map[string]string{}, policies: map[string][]Statement{}, trust: map[string][]string{}, used: map[Grant]bool{}},
+		ec2State: ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}, zoneIDs: map[string]string{}},
+		iamState: iamState{
+			keys: map[string]string{}, policies: map[string][]Statement{}, trust: map[string][]string{}, used: map[Grant]bool{},
+		},
+		kmsState:    kmsState{kmsKeys: map[string]Key{}, aliases: map[string]string{}, longAgo: time.Now().AddDate(-1, 0, 0)},
 		waiterState: waiterState{executions: map[string]bool{}},
 		effects:     map[string]bool{},
 	}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -14,11 +13,12 @@ import (
 
 type client struct {
 	*Sim
-	t *testing.T
+	t    *testing.T
+	role string
 }
 
 func withCluster(t *testing.T) client {
-	c := client{Start(Options{}), t}
+	c := client{Sim: Start(Options{}), t: t}
 	t.Cleanup(c.Close)
 	for _, zone := range []string{"a", "b", "c"} {
 		c.AddSubnet(zone, "vpc-1", zone)
@@ -32,15 +32,27 @@ func withCluster(t *testing.T) client {
 
 func (c client) expect(method, path, body, says string) {
 	c.t.Helper()
-	request, _ := http.NewRequestWithContext(c.t.Context(), method, c.URL+"/clusters"+path, strings.NewReader(body))
+	if text := c.call(method, "/clusters"+path, body); !strings.Contains(text, says) {
+		c.t.Errorf("%s %s %s gives %s, want %q", method, path, body, text, says)
+	}
+}
+
+// call returns the reply, which must be JSON.
+func (c client) call(method, path, body string, target ...string) string {
+	c.t.Helper()
+	request, _ := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, strings.NewReader(body))
+	request.Header["X-Amz-Target"] = target
+	request.Header.Set("Authorization", "Credential="+c.key(c.role)+"/")
 	reply, err := c.HTTP().Do(request)
 	if err != nil {
 		c.t.Fatal(err)
 	}
 	defer reply.Body.Close()
-	if text, _ := io.ReadAll(reply.Body); !bytes.Contains(text, []byte(says)) || !json.Valid(text) {
-		c.t.Errorf("%s %s %s gives %s, want %q", method, path, body, text, says)
+	text, _ := io.ReadAll(reply.Body)
+	if !json.Valid(text) {
+		c.t.Errorf("%s %s gives %s", method, path, text)
 	}
+	return string(text)
 }
 
 func TestRefusedUpdates(t *testing.T) {

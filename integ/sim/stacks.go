@@ -115,7 +115,8 @@ func describeStack(_ *request, stack stackHistory) xml {
 		parameters = append(parameters, tag("member", leaf("ParameterKey", key), leaf("ParameterValue", stack.Parameters[key])))
 	}
 	return tag("Stacks", tag("member",
-		leaf("StackId", stack.ID), leaf("StackName", stack.Name), leaf("StackStatus", stack.Status), leaf("StackStatusReason", stack.Reason),
+		leaf("StackId", stack.ID), leaf("StackName", stack.Name), leaf("StackStatus", stack.Status),
+		leaf("StackStatusReason", stack.Reason),
 		leaf("ParentId", stack.ParentID), leaf("RootId", stack.RootID), tag("Parameters", parameters...),
 		leaf("DisableRollback", stack.DisableRollback), leaf("RetainExceptOnCreate", stack.RetainExceptOnCreate)))
 }

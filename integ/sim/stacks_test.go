@@ -13,7 +13,7 @@ const stackID = "arn:aws:cloudformation:us-east-1:" + Account + ":stack/app/1"
 
 // withStack has a stack in mid-update, from the template "old" to "new".
 func withStack(t *testing.T, o Options) client {
-	c := client{Start(o), t}
+	c := client{Sim: Start(o), t: t}
 	t.Cleanup(c.Close)
 	for _, step := range [][2]string{{"CREATE_COMPLETE", "old"}, {"UPDATE_IN_PROGRESS", "new"}} {
 		c.Advance(time.Minute)
@@ -40,7 +40,8 @@ func (c client) query(values url.Values) string {
 
 func (c client) readStack(action, has, lacks string) {
 	c.t.Helper()
-	if text := c.query(url.Values{"Action": {action}, "StackName": {"app"}}); !strings.Contains(text, has) || strings.Contains(text, lacks) {
+	text := c.query(url.Values{"Action": {action}, "StackName": {"app"}})
+	if !strings.Contains(text, has) || strings.Contains(text, lacks) {
 		c.t.Errorf("%s gives %s, want %q and no %q", action, text, has, lacks)
 	}
 }

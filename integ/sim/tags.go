@@ -20,7 +20,8 @@ func checkTags(present, added map[string]string) *apiError {
 		}
 	}
 	for key, value := range added {
-		if key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(value) > 256 || strings.HasPrefix(strings.ToLower(key), "aws:") {
+		tooLong := utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(value) > 256
+		if key == "" || tooLong || strings.HasPrefix(strings.ToLower(key), "aws:") {
 			return badTags("The tag %s is invalid", key)
 		}
 	}
@@ -34,17 +35,26 @@ func (s *Sim) tagsOf(r *request, entries int) (map[string]string, *apiError) {
 	if entries < 1 || entries > 50 {
 		return nil, badTags("A call takes 1 to 50 tags")
 	}
-	for _, c := range s.clusters {
-		if s.ARN("eks", "cluster/"+c.Name) == r.PathValue("arn") {
-			return c.Tags, nil
-		}
-		for _, p := range c.profiles {
-			if p.ARN == r.PathValue("arn") {
-				return p.Tags, nil
-			}
-		}
+	if tags := s.tagsAt(r, r.PathValue("arn")); tags != nil {
+		return tags, nil
 	}
 	return nil, fail(404, "NotFoundException", "%s was not found", r.PathValue("arn"))
+}
+
+// tagsAt gives the tags of a cluster or profile of the caller's account, or nil if there is none.
+func (s *Sim) tagsAt(r *request, arn string) map[string]string {
+	path := strings.Split(arn, "/")
+	if len(path) < 2 {
+		return nil
+	}
+	switch c := s.clusters[clusterKey(r.account, path[1])]; {
+	case c == nil:
+	case arn == c.arn:
+		return c.Tags
+	case len(path) > 2 && c.profiles[path[2]] != nil && c.profiles[path[2]].ARN == arn:
+		return c.profiles[path[2]].Tags
+	}
+	return nil
 }
 
 func (s *Sim) tagResource(r *request) (any, *apiError) {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -56,6 +54,11 @@ func (s *Sim) update(r *request, c *cluster, recognise func(in *Settings) (chang
 	case ch.illegal != nil:
 		return nil, ch.illegal
 	}
+	if !in.Force {
+		if err := s.checkInsights(c, ch.typ, ch.target); err != nil {
+			return nil, err
+		}
+	}
 	after := clone(c.Cluster)
 	ch.apply(&after)
 	if reflect.DeepEqual(clone(after), clone(c.Cluster)) && (ch.noOp != nil || !s.switched("AcceptNoOps", s.AcceptNoOps)) {
@@ -78,7 +81,7 @@ func (s *Sim) update(r *request, c *cluster, recognise func(in *Settings) (chang
 			c.upgraded = time.Time{}
 		}
 	})
-	w.params, w.apply, r.updateID = ch.params, ch.apply, w.ID
+	w.params, w.apply, w.Force, r.updateID = ch.params, ch.apply, in.Force, w.ID
 	c.updates = append(c.updates, w)
 	s.tokens[in.Token] = s.describeWork(w, false)
 	return s.tokens[in.Token], nil
@@ -91,18 +94,12 @@ func (s *Sim) updateVersion(r *request, c *cluster) (any, *apiError) {
 			c.Version = in.Version
 			c.setComponents(&Settings{})
 		}
-		var lagging []string
-		for name, g := range c.nodegroups {
-			if g.version != c.Version && !s.switched("AllowSkew", s.AllowSkew) {
-				lagging = append(lagging, name)
-			}
-		}
 		defaults := componentDefaults()
-		custom := c.hasComponents() && !reflect.DeepEqual(defaults, Settings{APIServer: c.APIServer, Scheduler: c.Scheduler, Controllers: c.Controllers})
+		components := Settings{APIServer: c.APIServer, Scheduler: c.Scheduler, Controllers: c.Controllers}
+		custom := c.hasComponents() && !reflect.DeepEqual(defaults, components)
 		switch step := minor(in.Version) - minor(c.Version); {
-		case step == 1 && len(lagging) > 0: // terraform-provider-aws#19478
-			ch.illegal = invalid("Nodegroups %s must be updated to match cluster version %s before updating cluster version", strings.Join(sorted(lagging), ", "), c.Version)
 		case step == 1:
+			ch.illegal = s.checkSkew(c, in.Version)
 		case step != -1:
 			ch.illegal = invalid("Unsupported Kubernetes minor version update from %s to %s", c.Version, in.Version)
 		case s.now.Sub(c.upgraded) > 7*24*time.Hour || custom && minor(in.Version) < 31:
@@ -124,18 +121,8 @@ func (s *Sim) associateEncryption(r *request, c *cluster) (any, *apiError) {
 		if len(c.Encryption) > 0 && c.Encryption[0].Provider != keys[0].Provider {
 			ch.illegal = invalid("The cluster has a key already")
 		}
-		return ch, s.authorizeKey(r, in.Encryption)
+		return ch, s.checkKeys(r, in.Encryption)
 	})
-}
-
-func (s *Sim) resolveAliases(entries []Encryption) []Encryption {
-	entries = slices.Clone(entries)
-	for i := range entries {
-		if key := &entries[i].Provider.Key; strings.Contains(*key, ":alias/") && s.switched("ResolveAliases", s.ResolveAliases) {
-			*key = strings.Replace(*key, ":alias/", ":key/behind-", 1)
-		}
-	}
-	return entries
 }
 
 func (s *Sim) reportedType(typ string) string {
@@ -149,7 +136,10 @@ func (s *Sim) reportedType(typ string) string {
 }
 
 func (s *Sim) describeWork(w *Work, ended bool) object {
-	out := object{"id": w.ID, "type": s.reportedType(w.Type), "status": "InProgress", "createdAt": epoch(w.Start), "params": w.params, "errors": []object{}}
+	out := object{
+		"id": w.ID, "type": s.reportedType(w.Type), "status": "InProgress", "createdAt": epoch(w.Start),
+		"params": w.params, "errors": []object{},
+	}
 	switch {
 	case !ended:
 	case w.Outcome == Failed:
@@ -187,6 +177,7 @@ func (s *Sim) describeUpdate(r *request, c *cluster) (any, *apiError) {
 func (s *Sim) AddHistory(name string, n int) {
 	defer s.lock()()
 	for c := s.clusters[name]; n > 0; n-- {
-		c.updates = append(c.updates, &Work{ID: s.newID(), Type: "VendedLogsUpdate", Start: c.created.Add(-time.Hour), Outcome: Successful, Ended: true})
+		w := &Work{ID: s.newID(), Type: "VendedLogsUpdate", Start: c.created.Add(-time.Hour), Outcome: Successful, Ended: true}
+		c.updates = append(c.updates, w)
 	}
 }

@@ -38,12 +38,15 @@ func (s *Sim) extended(version string) bool {
 	return minor(version) < standard
 }
 
-func (s *Sim) describeVersions(*request) (any, *apiError) {
+func (s *Sim) describeVersions(r *request) (any, *apiError) {
 	var all []object
 	for n, _, newest := s.catalogue(); n <= newest; n++ {
 		version := fmt.Sprintf("1.%d", n)
 		info := object{"clusterVersion": version, "defaultVersion": version == defaultVersion, "versionStatus": "STANDARD_SUPPORT"}
 		if s.extended(version) {
+			if r.URL.Query().Get("includeAll") != "true" && s.switched("HideExtended", s.HideExtended) {
+				continue
+			}
 			info["versionStatus"] = "EXTENDED_SUPPORT"
 		}
 		if n >= 31 {
@@ -52,8 +55,10 @@ func (s *Sim) describeVersions(*request) (any, *apiError) {
 				"kubeApiServerConfig": object{"eventTtl": def(d.APIServer.EventTTL), "serviceNodePortRange": def(d.APIServer.Ports)},
 				"kubeSchedulerConfig": object{"nodeResourcesFit": object{"scoringStrategy": def(d.Scheduler.Fit.Scoring)}},
 				"kubeControllerManagerConfig": object{
-					"horizontalPodAutoscalerControllerConfig": object{"horizontalPodAutoscalerSyncPeriod": def(d.Controllers.Autoscaler.SyncPeriod)},
-					"podGcControllerConfig":                   object{"terminatedPodGcThreshold": def(d.Controllers.PodGC.Threshold)},
+					"horizontalPodAutoscalerControllerConfig": object{
+						"horizontalPodAutoscalerSyncPeriod": def(d.Controllers.Autoscaler.SyncPeriod),
+					},
+					"podGcControllerConfig": object{"terminatedPodGcThreshold": def(d.Controllers.PodGC.Threshold)},
 				},
 			}
 		}

@@ -21,11 +21,12 @@ type Work struct {
 	ID       string
 	Cluster  string
 	Type     string // the update type, or the call
-	Target   string // the version, authentication mode or profile
+	Target   string // the version, authentication mode or profile; for a node group, its name and version
 	Start    time.Time
 	Duration time.Duration
 	Outcome  Outcome
 	Ended    bool
+	Force    bool // was sent; not yet set for OnStart
 
 	params []param
 	apply  func(*Cluster)
@@ -51,6 +52,7 @@ var durations = map[string]time.Duration{
 	"CreateFargateProfile":              2*time.Minute + 8*time.Second,
 	"DeleteFargateProfile":              time.Minute + 54*time.Second,
 	"VersionUpdate":                     14*time.Minute + 26*time.Second,
+	"UpdateNodegroupVersion":            12*time.Minute + 41*time.Second,
 	"VersionRollback":                   11*time.Minute + 2*time.Second,
 	"LoggingUpdate":                     31 * time.Second,
 	"EndpointAccessUpdate":              6*time.Minute + 13*time.Second,
@@ -68,7 +70,8 @@ var durations = map[string]time.Duration{
 }
 
 func (s *Sim) begin(c *cluster, typ, target string, finish func(*Work)) *Work {
-	w := &Work{ID: s.newID(), Cluster: c.Name, Type: typ, Target: target, Start: s.now, Duration: cmp.Or(s.Pace, durations[typ]), Outcome: Successful}
+	w := &Work{ID: s.newID(), Cluster: c.Name, Type: typ, Target: target, Start: s.now, Outcome: Successful}
+	w.Duration = cmp.Or(s.Pace, durations[typ])
 	w.finish = func() { finish(w) }
 	if s.OnStart != nil {
 		s.OnStart(w)

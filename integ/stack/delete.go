@@ -115,6 +115,7 @@ func (s *Stack) delete(r *resource) bool {
 		return s.send("Delete", &sent, nil).OK()
 	default:
 		s.event(r, "DELETE_IN_PROGRESS", "")
+		s.uninstall(r)
 		s.event(r, "DELETE_COMPLETE", "")
 	}
 	return true

@@ -88,6 +88,10 @@ func (a *attempt) forward(u *unit, t *template.Stack) (reason string) {
 			return failedTo(verb, declared.ID)
 		}
 	}
+	a.unanswered = ""
+	if t.Outputs(); a.unanswered != "" {
+		return a.report(&resource{path: "Outputs"}, nil, a.unanswered)
+	}
 	return ""
 }
 
@@ -116,6 +120,8 @@ func (a *attempt) apply(u *unit, declared *template.Resource) bool {
 		return false
 	case r.path == a.FailAt:
 		return a.failUntouched(r, old, "Simulated failure")
+	case a.unanswered != "":
+		return a.failUntouched(r, old, a.report(r, old, a.unanswered))
 	case r.nested != nil:
 		return a.applyNested(r, old, declared.Nested)
 	case old == nil:

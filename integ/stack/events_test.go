@@ -23,7 +23,9 @@ func TestEventsOfALife(t *testing.T) {
 	equal(t, f.events("app", "Queue"), []string{
 		"CREATE_IN_PROGRESS", "CREATE_IN_PROGRESS Queue", "CREATE_COMPLETE Queue", "DELETE_IN_PROGRESS Queue", "DELETE_COMPLETE Queue",
 	})
-	equal(t, f.events("app", "app"), []string{"CREATE_IN_PROGRESS", "CREATE_COMPLETE", "UPDATE_IN_PROGRESS", updateCleanup, "UPDATE_COMPLETE"})
+	equal(t, f.events("app", "app"), []string{
+		"CREATE_IN_PROGRESS", "CREATE_COMPLETE", "UPDATE_IN_PROGRESS", updateCleanup, "UPDATE_COMPLETE",
+	})
 	equal(t, f.listed(), []string{"new UPDATE_COMPLETE"})
 }
 

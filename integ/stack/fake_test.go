@@ -53,7 +53,7 @@ func (f *fake) provide(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, err
 	}
 	value, id := e.ResourceProperties.V, cmp.Or(e.ResourceProperties.ID, e.LogicalID)
-	line := fmt.Sprintf("%s %s %s", e.RequestType, cmp.Or(e.PhysicalID, id), strings.TrimPrefix(e.OldResourceProperties.V+">"+value, ">"))
+	line := e.RequestType + " " + cmp.Or(e.PhysicalID, id) + " " + strings.TrimPrefix(e.OldResourceProperties.V+">"+value, ">")
 	f.log = append(f.log, line)
 	if f.during != nil {
 		f.during(e)

@@ -25,7 +25,7 @@ func (s *Stack) Grants() (grants []sim.Grant) {
 		if role.typ != "AWS::IAM::Role" {
 			continue
 		}
-		for _, st := range s.statementsOf(role) {
+		for _, st := range slices.DeleteFunc(s.statementsOf(role), func(st sim.Statement) bool { return st.Deny }) {
 			for _, action := range st.Actions {
 				for _, pattern := range st.Resources {
 					grants = append(grants, sim.Grant{Role: role.attributes["Arn"], Action: action, Resource: pattern})
@@ -45,7 +45,10 @@ func (s *Stack) statementsOf(role *resource) (statements []sim.Statement) {
 	}
 	for _, policy := range policies {
 		for _, st := range items(dig(policy, "PolicyDocument", "Statement")) {
-			statement := sim.Statement{Actions: Strings(dig(st, "Action")), Resources: Strings(dig(st, "Resource")), Conditions: map[string]map[string][]string{}}
+			statement := sim.Statement{
+				Deny: dig(st, "Effect") != "Allow", Actions: Strings(dig(st, "Action")), Resources: Strings(dig(st, "Resource")),
+				Conditions: map[string]map[string][]string{},
+			}
 			conditions, _ := dig(st, "Condition").(map[string]any)
 			for operator := range conditions {
 				keys, _ := conditions[operator].(map[string]any)
@@ -54,9 +57,7 @@ func (s *Stack) statementsOf(role *resource) (statements []sim.Statement) {
 					statement.Conditions[operator][key] = Strings(values)
 				}
 			}
-			if dig(st, "Effect") == "Allow" {
-				statements = append(statements, statement)
-			}
+			statements = append(statements, statement)
 		}
 	}
 	return statements

@@ -77,7 +77,8 @@ func (s *Stack) publish(r *resource, status string, events ...sim.StackEvent) {
 	s.Sim.EditStack(r.in.id, func(stack *sim.Stack) {
 		stack.Events = append(stack.Events, events...)
 		if listed {
-			stack.Resources = append(stack.Resources, sim.StackResource{LogicalID: r.logicalID, PhysicalID: r.id, Type: r.typ, Status: status})
+			entry := sim.StackResource{LogicalID: r.logicalID, PhysicalID: r.id, Type: r.typ, Status: status}
+			stack.Resources = append(stack.Resources, entry)
 		}
 	})
 }
@@ -103,7 +104,8 @@ func (s *Stack) closeRequest(req *Request, r *resource) {
 	}
 	var events []sim.StackEvent
 	if isNew {
-		events = append(events, s.eventOf(r, verb+"_IN_PROGRESS", map[string]string{"CREATE": creationInitiated, "UPDATE": replacing}[verb]))
+		reason := map[string]string{"CREATE": creationInitiated, "UPDATE": replacing}[verb]
+		events = append(events, s.eventOf(r, verb+"_IN_PROGRESS", reason))
 	}
 	status, reason := verb+"_FAILED", req.Reason
 	switch {

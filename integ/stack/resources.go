@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,11 +64,15 @@ func (s *Stack) resolve(declared *template.Resource, attribute string) any {
 	} else if attribute == "" {
 		return r.id
 	}
+	if r.custom() {
+		s.unanswered = fmt.Sprintf("CustomResource attribute error: Vendor response doesn't contain %s key in %s", attribute, r.path)
+	}
 	return nil
 }
 
 func (s *Stack) evaluate(u *unit, declared *template.Resource) *resource {
 	s.applied++
+	s.unanswered = ""
 	r := &resource{
 		in: u, path: declared.Path(), logicalID: declared.ID, typ: declared.Type, turn: s.applied,
 		onDelete: declared.Policy("DeletionPolicy"), onReplace: declared.Policy("UpdateReplacePolicy"),

@@ -47,7 +47,9 @@ func TestReplacements(t *testing.T) {
 	const replace = "Update A 1>2"
 	for o, want := range map[sim.Options][2][]string{
 		{}: {{replace, "Delete new 2"}, {replace, "Delete A 1"}},
-		{UndoReplacementByUpdate: true, DeleteWithNewProperties: true}: {{replace, "Update new 2>1", "Delete new 2"}, {replace, "Delete A 2"}},
+		{UndoReplacementByUpdate: true, DeleteWithNewProperties: true}: {
+			{replace, "Update new 2>1", "Delete new 2"}, {replace, "Delete A 2"},
+		},
 	} {
 		f := newFake(t, o)
 		f.deploy(custom("A", "V: 1"))

@@ -29,14 +29,15 @@ type Stack struct {
 	// FailAt is the path of a resource at which each Deploy fails, before that resource is touched.
 	FailAt string
 
-	units     map[string]*unit // by the key of their template
-	tops      []*unit          // the top-level ones, in the order of their first deployment
-	halted    *unit            // the top-level one whose operation failed last
-	named     int              // how many units have needed a name of their own
-	applied   int              // the last resource's turn
-	sent      []*Request
-	current   atomic.Pointer[Request]
-	cancelled atomic.Bool
+	units      map[string]*unit // by the key of their template
+	tops       []*unit          // the top-level ones, in the order of their first deployment
+	halted     *unit            // the top-level one whose operation failed last
+	named      int              // how many units have needed a name of their own
+	applied    int              // the last resource's turn
+	unanswered string           // why evaluation fails: it asked for an attribute that a custom resource did not return
+	sent       []*Request
+	current    atomic.Pointer[Request]
+	cancelled  atomic.Bool
 }
 
 // unit is one stack to CloudFormation, top-level or nested.

@@ -25,6 +25,7 @@ type World struct {
 	functions map[string]*function
 	machines  map[string]*resource
 	requests  map[string]*Request
+	keys      map[string]bool // the ids of those that stacks have made
 	serial    int
 	events    int
 
@@ -43,7 +44,7 @@ type task struct {
 func NewWorld(s *sim.Sim, launch func(Spec) Function) *World {
 	w := &World{
 		Sim: s, Launch: launch, exports: map[string]string{}, functions: map[string]*function{},
-		idle: map[string]*sleeper{}, machines: map[string]*resource{}, requests: map[string]*Request{},
+		idle: map[string]*sleeper{}, machines: map[string]*resource{}, requests: map[string]*Request{}, keys: map[string]bool{},
 	}
 	s.Invoke = w.Invoke
 	return w

@@ -4,36 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
+	"strings"
 )
-
-type nodegroup struct{ version, status string }
-
-// AddNodegroup attaches a managed node group at the cluster's version.
-func (s *Sim) AddNodegroup(cluster, name string) {
-	defer s.lock()()
-	s.clusters[cluster].nodegroups[name] = &nodegroup{s.clusters[cluster].Version, "ACTIVE"}
-}
-
-// DeleteNodegroup starts to delete a node group.
-func (s *Sim) DeleteNodegroup(cluster, name string, takes time.Duration) {
-	defer s.lock()()
-	c := s.clusters[cluster]
-	c.nodegroups[name].status = "DELETING"
-	s.begin(c, "DeleteNodegroup", name, func(*Work) { delete(c.nodegroups, name) }).Duration = takes
-}
-
-func (s *Sim) listNodegroups(r *request, c *cluster) (any, *apiError) {
-	return listing(r, "nodegroups", slices.Sorted(maps.Keys(c.nodegroups))), nil
-}
-
-func (s *Sim) describeNodegroup(r *request, c *cluster) (any, *apiError) {
-	name := r.PathValue("nodegroup")
-	if g := c.nodegroups[name]; g != nil {
-		return object{"nodegroup": object{"nodegroupName": name, "version": g.version, "status": g.status}}, nil
-	}
-	return nil, notFound("No node group found for name: %s.", name)
-}
 
 // Profile is a Fargate profile.
 type Profile struct {
@@ -69,7 +41,8 @@ func (s *Sim) Profiles(cluster string) map[string]Profile {
 func changingProfile(c *cluster, verb, name string) *apiError {
 	for _, p := range c.profiles {
 		if p.Status == "CREATING" || p.Status == "DELETING" {
-			return inUse("Cannot %s Fargate Profile %s because cluster %s currently has Fargate profile %s in status %s", verb, name, c.Name, p.Name, p.Status)
+			return inUse("Cannot %s Fargate Profile %s because cluster %s currently has Fargate profile %s in status %s",
+				verb, name, c.Name, p.Name, p.Status)
 		}
 	}
 	return nil
@@ -94,6 +67,8 @@ func (s *Sim) createProfile(r *request, c *cluster) (any, *apiError) {
 		return nil, inUse("A Fargate Profile already exists with this name in this cluster.")
 	case len(c.profiles) >= 10:
 		return nil, fail(400, "ResourceLimitExceededException", "A cluster may have 10 Fargate profiles")
+	case strings.HasPrefix(p.Name, "eks-"): // pulumi-eks#426
+		return nil, invalid("The fargate profile name starts with the reserved prefix: 'eks-'")
 	case !clusterName.MatchString(p.Name) || p.Role == "" || len(p.Selectors) == 0 || len(p.Selectors) > 5:
 		return nil, invalid("The name, role or selectors are missing or malformed")
 	}
@@ -106,7 +81,8 @@ func (s *Sim) createProfile(r *request, c *cluster) (any, *apiError) {
 	if p.Tags == nil {
 		p.Tags = map[string]string{}
 	}
-	p.Cluster, p.Status, p.Created, p.ARN = c.Name, "CREATING", epoch(s.now), s.ARN("eks", "fargateprofile/"+c.Name+"/"+p.Name+"/"+s.newID())
+	p.Cluster, p.Status, p.Created = c.Name, "CREATING", epoch(s.now)
+	p.ARN = s.eksARN(c.account, "fargateprofile/"+c.Name+"/"+p.Name+"/"+s.newID())
 	c.profiles[p.Name] = p
 	s.begin(c, "CreateFargateProfile", p.Name, func(w *Work) {
 		p.Status = w.status("CREATE_FAILED")
