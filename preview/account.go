@@ -61,8 +61,11 @@ func Deployed(ctx context.Context, account Account, updated *template.App) (*Rep
 	s.readExports()
 
 	report, err := (&comparison{ctx: ctx, old: s.app, new: updated, deployed: s.deployed}).run()
+	if err != nil {
+		return nil, err
+	}
 	report.Notes, report.Hazards = append(report.Notes, s.report.Notes...), append(report.Hazards, s.report.Hazards...)
-	return report, err
+	return report, nil
 }
 
 func (s *survey) note(code diff.Code, about *template.Stack, words ...string) {
@@ -111,11 +114,12 @@ func (s *survey) addNamed(nameOrID string) error {
 	default:
 		t.updated = stacks[0]
 		if !t.updated.Env.Overlaps(t.env()) {
-			s.note(diff.Warning, t.updated, "the app's stack is for", t.updated.Env.String()+", and the one that was read is in", t.env().String())
+			s.note(diff.Warning, t.updated, fmt.Sprintf("the app's stack is for %s, and the one read is in %s", t.updated.Env, t.env()))
 		}
 	}
 	t.updated.Name, t.updated.Env, s.seen[t.updated], s.found = name, t.env(), true, append(s.found, t)
-	if status := string(t.described.StackStatus); strings.HasSuffix(status, "_IN_PROGRESS") || strings.HasSuffix(status, "ROLLBACK_FAILED") {
+	status := string(t.described.StackStatus)
+	if strings.HasSuffix(status, "_IN_PROGRESS") || strings.HasSuffix(status, "ROLLBACK_FAILED") {
 		s.note(diff.Warning, t.updated, "the stack", name, "is", status, "and takes no update now")
 	}
 	return s.addTemplate(s.ctx, t)

@@ -33,7 +33,8 @@ func (c *comparison) checkTemplates(report *Report) (refused map[string]bool) {
 			report.Notes = append(report.Notes, finding(DuplicateKey, s, w.Line, w.Error()))
 		}
 		if old := oldStacks[s.Key()]; len(s.Unexpanded) > 0 {
-			unchecked(old == nil || !bytes.Equal(old.Source, s.Source), 0, "what", strings.Join(s.Unexpanded, " and "), "would make of the template")
+			changes := old == nil || !bytes.Equal(old.Source, s.Source)
+			unchecked(changes, 0, "what", strings.Join(s.Unexpanded, " and "), "would make of the template")
 		}
 		for _, r := range s.Declared() {
 			// The CDK's own provider stacks hold no cluster.
@@ -136,7 +137,7 @@ func (c *comparison) checkAccessEntries(e *Entry) {
 	if live := e.live.Values[pAuth]; mode != "CONFIG_MAP" || live != "" && live != mode {
 		return
 	}
-	for _, r := range c.membersOf(e.updated) {
+	for _, r := range c.takeMembers(e.updated) {
 		if r.Type == "AWS::EKS::AccessEntry" {
 			message := "the access entry " + label(r) + " will fail: it needs accessConfig.authenticationMode API_AND_CONFIG_MAP or API"
 			e.Notes = append(e.Notes, Finding{diff.Finding{Code: diff.Warning, Message: message}, placeOf(r, "")})

@@ -27,14 +27,15 @@ type comparison struct {
 	added                      map[diff.Resource][]*template.Resource
 
 	// What has been worked out so far.
-	declarations map[*template.Resource]*declaration
-	entries      map[string]*Entry
-	replaced     map[string]*replacement
-	updated      map[*template.Resource]bool
-	named        map[string]*template.Resource   // by the id that they evaluated to
-	byName       map[string][]*template.Resource // of the old app, by the name that they declare or have
-	members      map[member][]*template.Resource
-	holders      map[claim][]*template.Resource
+	declarations  map[*template.Resource]*declaration
+	propertyBytes map[*template.App]int
+	entries       map[string]*Entry
+	replaced      map[string]*replacement
+	updated       map[*template.Resource]bool
+	named         map[string]*template.Resource   // by the id that they evaluated to
+	byName        map[string][]*template.Resource // of the old app, by the name that they declare or have
+	members       map[member][]*template.Resource
+	holders       map[claim][]*template.Resource
 }
 
 // Offline compares two templates or cloud assemblies. It takes the cluster to be as old declares it.
@@ -73,6 +74,7 @@ func (c *comparison) index() {
 	}
 	c.declarations, c.entries = map[*template.Resource]*declaration{}, map[string]*Entry{}
 	c.replaced, c.updated, c.named = map[string]*replacement{}, map[*template.Resource]bool{}, map[string]*template.Resource{}
+	c.propertyBytes = map[*template.App]int{}
 	c.old.Resolve, c.new.Resolve = c.resolveOld, c.resolveNew
 }
 
@@ -81,6 +83,9 @@ func (c *comparison) run() (*Report, error) {
 	report := &Report{Resources: []*Entry{}}
 	refused := c.checkTemplates(report)
 	entries := c.allEntries(refused)
+	if err := c.failure(); err != nil {
+		return nil, err
+	}
 	for _, e := range entries {
 		// What cfn-eks would refuse, the CDK's handler may let through.
 		if e.Verdict == diff.Refused && (e.Handler != CDKHandler || e.RefusedUnasked) {
@@ -97,19 +102,22 @@ func (c *comparison) run() (*Report, error) {
 		}
 	}
 	report.conclude(refused)
-	return report, cmp.Or(c.err, c.old.Err(), c.new.Err())
+	return report, c.failure()
 }
+
+func (c *comparison) failure() error { return cmp.Or(c.old.Err(), c.new.Err(), c.err) }
 
 // allEntries plans each cluster and profile, except in the stacks that CloudFormation would not begin on.
 func (c *comparison) allEntries(skipped map[string]bool) (entries []*Entry) {
+	isDue := func(r *template.Resource) bool { return c.failure() == nil && !skipped[r.Stack.Top().Key()] }
 	for _, r := range c.newResources {
 		old := c.before[r.Key()]
-		if !skipped[r.Stack.Top().Key()] && (kindOf(r) != "" || old != nil && kindOf(old) != "") {
+		if isDue(r) && (kindOf(r) != "" || old != nil && kindOf(old) != "") {
 			entries = append(entries, c.entry(r))
 		}
 	}
 	for _, r := range c.oldResources {
-		if !skipped[r.Stack.Top().Key()] && kindOf(r) != "" && c.after[r.Key()] == nil {
+		if isDue(r) && kindOf(r) != "" && c.after[r.Key()] == nil {
 			entries = append(entries, c.removal(r))
 		}
 	}
@@ -132,7 +140,8 @@ func (c *comparison) entry(r *template.Resource) *Entry {
 	switch old := c.before[r.Key()]; {
 	case old != nil && old.Type != r.Type:
 		e = c.newEntry(old, r, diff.Plan{})
-		e.refuse("", "CloudFormation cannot change a resource's type from", old.Type, "to", r.Type+", and a new logical id is a new", string(e.Kind))
+		e.refuse("", "CloudFormation cannot change a resource's type from", old.Type, "to", r.Type+",",
+			"and a new logical id is a new", string(e.Kind))
 	case isNative(r):
 		e = c.planNative(old, r)
 	default:

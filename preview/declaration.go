@@ -18,9 +18,8 @@ type declaration struct {
 	secretName   bool
 }
 
-func declare(r *template.Resource) *declaration {
-	d := &declaration{marked: r.Properties()}
-	d.raw = template.Reveal(d.marked)
+func declare(r *template.Resource, marked map[string]any) *declaration {
+	d := &declaration{marked: marked, raw: template.Reveal(marked)}
 	read := func(raw map[string]any) diff.Props {
 		if isNative(r) {
 			return diff.Read(diff.Cluster, map[string]any{"Config": raw}) // the same keys, in another letter case
@@ -51,25 +50,37 @@ func (c *comparison) declaration(r *template.Resource) *declaration {
 	}
 	if c.declarations[r] == nil {
 		c.declarations[r] = blank(r) // a cycle leads back here
-		c.declarations[r] = c.withinLimit(r, declare(r))
+		c.declarations[r] = c.declareWithinLimits(r)
 	}
 	return c.declarations[r]
 }
 
-// maxItems lies far above what EKS takes. The planner compares the items of a list in pairs.
-const maxItems = 1000
+// Both lie far above what EKS takes.
+const (
+	maxItems         = 1000    // the planner compares the items of a list in pairs
+	maxPropertyBytes = 2 << 20 // in one app
+	resourceBytes    = 100     // what a resource counts for beside its properties
+)
 
-func (c *comparison) withinLimit(r *template.Resource, d *declaration) *declaration {
+func (c *comparison) declareWithinLimits(r *template.Resource) *declaration {
+	refuse := func(format string, limit int) *declaration {
+		c.err = cmp.Or[error](c.err, &template.Error{File: r.Stack.File, Line: r.Line, Cause: fmt.Sprintf(format, limit)})
+		return blank(r)
+	}
+	marked := r.Properties()
+	c.propertyBytes[r.Stack.App] += resourceBytes + len(plain(marked))
+	if c.propertyBytes[r.Stack.App] > maxPropertyBytes {
+		return refuse("the clusters and profiles have more than %d MB of properties", maxPropertyBytes>>20)
+	}
+	d := declare(r, marked)
 	count := len(d.props.Values)
 	for _, value := range d.props.Values {
 		count += strings.Count(value, ", ")
 	}
-	if count <= maxItems {
-		return d
+	if count > maxItems {
+		return refuse("this resource has more than %d tags, settings and list items", maxItems)
 	}
-	cause := fmt.Sprintf("%s has more than %d tags, settings and list items", r.ID, maxItems)
-	c.err = cmp.Or[error](c.err, &template.Error{File: r.Stack.File, Line: r.Line, Cause: cause})
-	return blank(r)
+	return d
 }
 
 func blank(r *template.Resource) *declaration {

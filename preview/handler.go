@@ -70,10 +70,10 @@ func (c *comparison) checkHandler(e *Entry, old, r *template.Resource) {
 	keepsName := after.props.Name() != "" && after.props.Name() == before.props.Name()
 	switch {
 	case e.Handler == OurHandler && c.handlerOf(old) == CDKHandler:
-		e.note(diff.Warning, "", "this deployment also adopts cfn-eks, so the CDK's handler may get its rollback: deploy useCfnEks alone first")
+		e.note(diff.Warning, "", "this also adopts cfn-eks, so the CDK's handler may get its rollback: deploy useCfnEks alone first")
 	case e.Handler == OurHandler:
 	case e.Handler == UnknownHandler && len(causes) > 0 && !keepsName:
-		e.hazard(Unknown, causes[0].Path, "if the CDK's own handler gets this request, it replaces the cluster unasked: plan the whole cdk.out")
+		e.hazard(Unknown, causes[0].Path, "if the CDK's own handler gets this, it replaces the cluster unasked: plan the whole cdk.out")
 	case e.Handler == UnknownHandler:
 	case len(causes) > 0 && keepsName && certain:
 		e.restart(diff.Refused, causes)
@@ -83,7 +83,7 @@ func (c *comparison) checkHandler(e *Entry, old, r *template.Resource) {
 	default:
 		e.note(diff.Note, "", "this is what cfn-eks would do: call useCfnEks to have it")
 		if slices.ContainsFunc(e.Steps, beyondTheCDK) || countUpdates(e.Steps) > 1 || e.Verdict == diff.Refused {
-			e.hazard(Unknown, "", "the CDK's own handler makes one update in a deployment, and rejects or ignores some: it may not do this")
+			e.hazard(Unknown, "", "the CDK's own handler makes one update in a deployment, and rejects or ignores some kinds")
 		}
 	}
 }

@@ -107,7 +107,8 @@ func (e *Entry) findHazards(steps []diff.Step, in diff.Input, m mask) {
 	for i, step := range steps {
 		add := func(code diff.Code, path, message string) { e.stepHazard(i, code, m.path(path), message) }
 		if step.ID.Type == diff.CreateCluster {
-			if made := diff.Assume(in.New, "").Values; made[pPublic] != "false" && (isSymbol(made[pCidrs]) || covers(made[pCidrs], "0.0.0.0/0")) {
+			made := diff.Assume(in.New, "").Values
+			if made[pPublic] != "false" && (isSymbol(made[pCidrs]) || covers(made[pCidrs], "0.0.0.0/0")) {
 				add(OpensEndpoint, pCidrs, "the new cluster's API may be reached from the whole internet")
 			}
 		}

@@ -88,7 +88,7 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 
 // deletedWith lists what the deployment deletes of all that runs on a cluster, and of all that it needs.
 func (c *comparison) deletedWith(e *Entry) (all []string) {
-	related := slices.Clone(c.membersOf(e.old))
+	related := c.takeMembers(e.old)
 	for _, n := range c.needsOf(e) {
 		related = append(related, n.resource)
 	}
@@ -111,8 +111,8 @@ func memberOf(r *template.Resource, name string) member {
 	return member{r.Stack.App, r.Stack.Top().Env, name}
 }
 
-// membersOf lists the resources that name a cluster as theirs: node groups, add-ons, profiles, manifests and the like.
-func (c *comparison) membersOf(cluster *template.Resource) []*template.Resource {
+// takeMembers lists the resources that name a cluster as theirs: node groups, add-ons, profiles, manifests and the like.
+func (c *comparison) takeMembers(cluster *template.Resource) []*template.Resource {
 	if c.members == nil {
 		c.members = map[member][]*template.Resource{}
 		for _, r := range slices.Concat(c.oldResources, c.newResources) {
@@ -125,7 +125,9 @@ func (c *comparison) membersOf(cluster *template.Resource) []*template.Resource 
 			}
 		}
 	}
-	return c.members[memberOf(cluster, plain(cluster.Stack.App.Resolve(cluster, "")))]
+	own := memberOf(cluster, plain(cluster.Stack.App.Resolve(cluster, "")))
+	defer delete(c.members, own) // only one cluster can have a name, however many declare it
+	return c.members[own]
 }
 
 // label names a resource for people: a CDK user knows the construct.

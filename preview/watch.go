@@ -69,7 +69,9 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
 func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.Time) (all []WatchedCluster, err error) {
 	resources, err := w.CFN.Resources(ctx, stack)
 	for _, r := range resources {
-		c := WatchedCluster{Resource: prefix + aws.ToString(r.LogicalResourceId), Name: aws.ToString(r.PhysicalResourceId), Status: string(r.ResourceStatus)}
+		c := WatchedCluster{
+			Resource: prefix + aws.ToString(r.LogicalResourceId), Name: aws.ToString(r.PhysicalResourceId), Status: string(r.ResourceStatus),
+		}
 		var nested []WatchedCluster
 		switch typ := aws.ToString(r.ResourceType); {
 		case typ == "AWS::CloudFormation::Stack" && arn.IsARN(c.Name):

@@ -132,10 +132,12 @@ func (s *Stack) readResources() error {
 	}
 	for id, n := range resources.each {
 		r := &Resource{Stack: s, ID: id, Type: n.get("Type").str(), Line: n.line, node: n}
-		r.Construct = n.get("Metadata").get("aws:cdk:path").str()
+		r.setConstruct(n.get("Metadata").get("aws:cdk:path").str())
 		switch {
 		case strings.HasPrefix(id, "Fn::"):
 			s.Unexpanded = append(s.Unexpanded, id)
+		case len(id) > maxName:
+			return errorAt(n.line, "this logical id is longer than %d characters", maxName)
 		case r.Type == "":
 			return errorAt(n.line, "the resource %s has no Type", id)
 		default:

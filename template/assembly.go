@@ -77,6 +77,9 @@ func (m *assembly) loadStack(id string, artifact artifact) (*Stack, error) {
 		return nil, err
 	}
 	s.Name = cmp.Or(artifact.Properties.StackName, id)
+	if len(s.Name)+len(artifact.Environment) > maxName {
+		return nil, inFile(s.File, errorAt(0, "its stack's name and environment are longer than %d characters", maxName))
+	}
 	place := strings.NewReplacer("aws://", "", "unknown-account", "", "unknown-region", "").Replace(artifact.Environment)
 	s.Env.Account, s.Env.Region, _ = strings.Cut(place, "/")
 	for _, dependency := range artifact.Dependencies {
@@ -111,7 +114,7 @@ func (m metadata) paths() map[string][]string {
 func (s *Stack) nameConstructs(scope string, paths map[string][]string) {
 	for _, r := range s.declared {
 		if i := slices.IndexFunc(paths[r.ID], func(path string) bool { return strings.HasPrefix(path, scope) }); i >= 0 {
-			r.Construct = cmp.Or(r.Construct, paths[r.ID][i])
+			r.setConstruct(cmp.Or(r.Construct, paths[r.ID][i]))
 		}
 		// The resource of the nested stack A/B is A/B.NestedStack/B.NestedStackResource.
 		if end := strings.LastIndex(r.Construct, ".NestedStack/"); r.Nested != nil && end >= 0 {

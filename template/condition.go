@@ -14,28 +14,27 @@ func (s *Stack) condition(name *node) any {
 	case begun:
 		return s.fail(name, "the condition %q depends on itself", name.text)
 	}
+	defer s.leave()
+	if !s.enter(name) {
+		return Symbol("error")
+	}
 	s.conditions[name.text] = nil
 	s.conditions[name.text] = s.truth(definition)
 	return s.conditions[name.text]
 }
 
 func (s *Stack) truth(n *node) any {
-	if name := n.get("Condition"); name != nil && s.App.err == nil {
+	if name := n.get("Condition"); name != nil {
 		return s.condition(name)
 	}
 	value := s.eval(n)
 	if revealed := Reveal(value); Known(revealed) {
 		return Text(revealed) == "true"
 	}
-	return opaqueUnlessScalar(value)
-}
-
-// opaqueUnlessScalar keeps a condition comparable, whatever a faulty template makes of it.
-func opaqueUnlessScalar(value any) any {
 	if _, scalar := Reveal(value).(Unknown); scalar {
 		return value
 	}
-	return opaque("Condition", value)
+	return opaque("Condition", value) // conditions are compared with ==, whatever a faulty template makes of one
 }
 
 func (s *Stack) logic(name string, n *node) any {

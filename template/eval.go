@@ -21,10 +21,9 @@ func (s *Stack) eval(n *node) any {
 	if n == nil || n.kind == nullNode || s.App.err != nil {
 		return nil
 	}
-	s.App.depth++
-	defer func() { s.App.depth-- }()
-	if s.App.depth > maxFrames {
-		return s.fail(n, "this value depends on itself, or on a chain of more than %d others", maxFrames)
+	defer s.leave()
+	if !s.enter(n) {
+		return nil
 	}
 	s.spend(n, len(n.text))
 
@@ -47,6 +46,7 @@ func (s *Stack) eval(n *node) any {
 		}
 		return list
 	case mapNode:
+		s.spend(n, mapCost)
 		m := make(map[string]any, len(n.keys))
 		for key, item := range n.each {
 			if value := s.eval(item); value != nil {
@@ -95,8 +95,10 @@ func (s *Stack) call(name string, n *node) any {
 		}
 		return value
 	case "Fn::ImportValue":
+		s.spend(n, len(s.App.Stacks)) // for the search
 		return derive(func(v []any) any { return s.imported(v[0]) }, s.eval(n))
 	case "Fn::GetStackOutput":
+		s.spend(n, len(s.App.Stacks))
 		return derive(func(v []any) any { return s.stackOutput(v[0]) }, s.eval(n))
 	case "Fn::GetAZs":
 		if s.App.Params[Zones] != "" {

@@ -7,16 +7,18 @@ const (
 	maxValueBytes = 1 << 20
 	maxDepth      = 200
 	maxYAMLMarks  = 1_000_000
-	maxNesting    = 20 // of stacks, and of assemblies
+	maxName       = 255 // of a logical id, as in CloudFormation, or of a stack
+	maxNesting    = 20  // of stacks, and of assemblies
 
 	// For a whole app. A template counts as often as it is nested, and an alias as often as it is used.
 	maxBytes     = 64 << 20
-	maxValues    = 4_000_000
+	maxValues    = 2_000_000
 	maxStacks    = 2000
 	maxResources = 100_000
 
-	// valueCost is what a value counts for in evaluation, beside its text.
-	valueCost = 16
+	// What a value, and a map, count for in evaluation, beside their text.
+	valueCost, mapCost = 16, 256
+	maxWarnings        = 100 // for one file
 	// maxFrames allows a chain of thousands of resources, each of which refers to the last.
 	maxFrames = 50_000
 )
@@ -57,6 +59,17 @@ func (s *Stack) spend(n *node, bytes int) {
 		s.fail(n, "evaluating the input makes more than %d MB of values", maxBytes>>20)
 	}
 }
+
+// enter counts a level of recursion until leave, and reports whether evaluation may go on.
+func (s *Stack) enter(n *node) bool {
+	s.App.depth++
+	if s.App.depth > maxFrames {
+		s.fail(n, "this value depends on itself, or on a chain of more than %d others", maxFrames)
+	}
+	return s.App.err == nil
+}
+
+func (s *Stack) leave() { s.App.depth-- }
 
 func (s *Stack) tooLong(n *node) any {
 	return s.fail(n, "this value is longer than %d MB", maxValueBytes>>20)

@@ -127,7 +127,10 @@ func (r *reader) put(n *node, key string, item *node) {
 		n.add(key, item)
 		return
 	}
-	r.warnings = append(r.warnings, errorAt(item.line, "the key %q is given twice, so its value on line %d is ignored", key, n.items[i].line))
+	if len(r.warnings) < maxWarnings {
+		const format = "the key %q is given twice, so its value on line %d is ignored"
+		r.warnings = append(r.warnings, errorAt(item.line, format, key, n.items[i].line))
+	}
 	n.items[i] = item
 }
 

@@ -17,6 +17,9 @@ type Resource struct {
 	node *node
 }
 
+// setConstruct cuts a huge path short, since each finding repeats it.
+func (r *Resource) setConstruct(path string) { r.Construct = path[:min(len(path), 4*maxName)] }
+
 // IsStack reports whether the resource is a nested stack.
 func (r *Resource) IsStack() bool { return r.Type == "AWS::CloudFormation::Stack" }
 
@@ -41,7 +44,11 @@ func (r *Resource) Condition() any {
 
 // Properties evaluates the properties: to maps, lists, strings, Unknown and Secret.
 func (r *Resource) Properties() map[string]any {
-	switch value := r.Stack.eval(r.node.get("Properties")).(type) {
+	value := r.Stack.eval(r.node.get("Properties"))
+	if r.Stack.App.err != nil {
+		value = nil // what was made before a limit was met can be huge
+	}
+	switch value := value.(type) {
 	case map[string]any:
 		return value
 	case Unknown, Secret:

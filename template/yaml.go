@@ -13,14 +13,17 @@ import (
 )
 
 var shortForms = []string{
-	"And", "Base64", "Cidr", "Contains", "EachMemberEquals", "EachMemberIn", "Equals", "FindInMap", "GetAtt", "GetAZs", "GetStackOutput", "If",
-	"ImportValue", "Join", "Length", "Not", "Or", "RefAll", "Select", "Split", "Sub", "ToJsonString", "Transform", "ValueOf", "ValueOfAll",
+	"And", "Base64", "Cidr", "Contains", "EachMemberEquals", "EachMemberIn", "Equals", "FindInMap", "GetAtt", "GetAZs",
+	"GetStackOutput", "If", "ImportValue", "Join", "Length", "Not", "Or", "RefAll", "Select", "Split", "Sub", "ToJsonString",
+	"Transform", "ValueOf", "ValueOfAll",
 }
 
 // CloudFormation reads YAML 1.1, which has more words for true and false.
 var booleans = map[string]string{
-	"true": "true", "True": "true", "TRUE": "true", "yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
-	"false": "false", "False": "false", "FALSE": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
+	"true": "true", "True": "true", "TRUE": "true", "yes": "true", "Yes": "true", "YES": "true",
+	"on": "true", "On": "true", "ON": "true",
+	"false": "false", "False": "false", "FALSE": "false", "no": "false", "No": "false", "NO": "false",
+	"off": "false", "Off": "false", "OFF": "false",
 }
 
 var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
@@ -67,7 +70,7 @@ var pasteMarks = []struct {
 func parseYAML(shared *reader, data []byte) (*node, error) {
 	// The library builds its whole tree before we can count it, and each value needs one of these.
 	marks := 0
-	for _, mark := range []string{",", "[", ":", "- ", "-\n", "-\r", "?"} {
+	for _, mark := range []string{",", "[", "{", ": ", ":\n", ":\r", "- ", "-\n", "-\r", "?"} {
 		marks += bytes.Count(data, []byte(mark))
 	}
 	if marks > maxYAMLMarks {

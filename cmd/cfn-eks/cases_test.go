@@ -104,9 +104,9 @@ func TestHarmInSynthesizedApps(t *testing.T) {
 	both(t, 3, app, editedApp(t, app, `"Enabled": true`, `"Enabled": false`), "key, Prod/Key/Resource, will be disabled")
 
 	rename := []string{`"Config": {"version"`, `"Config": {"name": "next", "version"`}
-	dropped := append(rename, `"Handler": "onEvent", "Runtime": "provided.al2023"`, `"Handler": "index.onEvent", "Runtime": "nodejs22.x"`)
+	dropped := editedApp(t, app, `"Handler": "onEvent", "Runtime": "provided.al2023"`, `"Handler": "index.onEvent", "Runtime": "nodejs22.x"`)
 	both(t, 2, app, editedApp(t, app, rename...), "needs a new, empty cluster")
-	both(t, 3, app, editedApp(t, app, dropped...), "handler: the CDK's own", "the CDK's own handler will replace the cluster")
+	both(t, 3, app, editedApp(t, dropped, rename...), "handler: the CDK's own", "the CDK's own handler will replace the cluster")
 }
 
 func TestARemovedClusterListsWhatGoesWithIt(t *testing.T) {

@@ -120,7 +120,17 @@ var expanding = []struct {
 		return versions(t, "Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"))
 	}, 2, "is not a CIDR"},
 	{"50,000 tags", func(t testing.TB) pair { return versions(t, tagged("a"+times(50_000, ", t#: VERSION"))) }, 1, "more than 1000 tags"},
+	{"25,000 native clusters", func(t testing.TB) pair {
+		return versions(t, "Resources:\n"+times(25_000, "  C#: {Type: AWS::EKS::Cluster}\n"))
+	},
+		1, "more than 2 MB of properties"},
 	{"5,000 clusters", func(t testing.TB) pair { return manyClusters(t, 5000) }, 0, "C5000 (cluster c5000): in place"},
+}
+
+func TestARehearsalHasLimitsOfItsOwn(t *testing.T) {
+	for says, p := range map[string]pair{"at most 50 clusters": manyClusters(t, 51), "at most 512 KB": versions(t, tagged(strings.Repeat("a", 300_000)))} {
+		contains(t, run(t, 1, "rehearse", p[0], p[1]), says)
+	}
 }
 
 // BenchmarkExpanding has their time and memory.

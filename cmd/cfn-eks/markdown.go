@@ -70,7 +70,8 @@ func (p *page) markdownEntry(e *preview.Entry) {
 		p.line(plain, "- If this is meant, add to the resource's properties: %s", code(e.Confirm))
 	}
 	for _, d := range e.Drift {
-		p.line(plain, "- Drift, left alone: %s is %s, declared %s", code(diff.Short(d.Path)), code(diff.Shown(d.Live)), code(diff.Shown(d.Declared)))
+		p.line(plain, "- Drift, left alone: %s is %s, declared %s",
+			code(diff.Short(d.Path)), code(diff.Shown(d.Live)), code(diff.Shown(d.Declared)))
 	}
 	p.markdownFindings(nil, e.Notes)
 	if !strings.HasSuffix(p.String(), "\n\n") {

@@ -111,7 +111,8 @@ func (p *page) textEntry(e *preview.Entry) {
 		p.put(plain, "  If this is meant, add to the resource's properties: ").line(bold, "%s", e.Confirm)
 	}
 	for _, d := range e.Drift {
-		p.put(yellow, "  drift, left alone: ").line(plain, "%s is %s, declared %s", diff.Short(d.Path), diff.Shown(d.Live), diff.Shown(d.Declared))
+		p.put(yellow, "  drift, left alone: ")
+		p.line(plain, "%s is %s, declared %s", diff.Short(d.Path), diff.Shown(d.Live), diff.Shown(d.Declared))
 	}
 	p.textFindings("  ", nil, e.Notes)
 }

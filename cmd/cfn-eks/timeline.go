@@ -38,7 +38,8 @@ func (p *page) timeline(r *rehearsal.Result) {
 		}
 		p.line(plain, "%s is %s, %s, and has kept:", c.Resource, c.Name, identity)
 		for _, d := range c.Differs {
-			p.line(yellow, "  %s: %s, where the stack's template has %s", diff.Short(d.Path), diff.Shown(d.After), diff.Shown(d.Before))
+			p.line(yellow, "  %s: %s, where the stack's template has %s",
+				diff.Short(d.Path), diff.Shown(d.After), diff.Shown(d.Before))
 		}
 	}
 	if len(r.Assumed) > 0 {

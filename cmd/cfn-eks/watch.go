@@ -78,7 +78,8 @@ type row struct {
 
 func watchRows(s preview.Snapshot, now time.Time) (rows []row) {
 	for _, c := range s.Clusters {
-		rows = append(rows, row{c.Resource, c.Name + c.Status, fmt.Sprintf("%s (%s): %s", c.Resource, strings.TrimSpace("cluster "+c.Name), c.Status), bold})
+		title := fmt.Sprintf("%s (%s): %s", c.Resource, strings.TrimSpace("cluster "+c.Name), c.Status)
+		rows = append(rows, row{c.Resource, c.Name + c.Status, title, bold})
 		for _, u := range c.Updates {
 			text := fmt.Sprintf("%7s  %-36s  %-10s", clock(u.Created.Sub(s.Began)), u.Step, u.Status)
 			if u.Elapsed > 0 {

@@ -25,7 +25,7 @@ func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
 		// A guess is harmless only for a setting that stays as it is.
 		if !slices.Equal(guessed, guessedBefore) {
 			unknown := r.unlessSecret(request.Resource, strings.Join(slices.Concat(guessedBefore, guessed), ", "))
-			r.err = cmp.Or(r.err, fmt.Errorf("%s changes what is not known offline, so give it with --param: %s", request.Resource, unknown))
+			r.err = cmp.Or(r.err, fmt.Errorf("%s changes what only --param can tell offline: %s", request.Resource, unknown))
 		}
 	}
 	kind := diff.ResourceOf(template.Text(event["ResourceType"]))

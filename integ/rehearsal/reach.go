@@ -50,14 +50,11 @@ type place struct {
 }
 
 // placesOf lists the places where a resource of ours is, with the stacks there that hold something to deploy.
-func placesOf(old, updated *template.App) (places []*place, ours int) {
-	keys, wanted := map[string]bool{}, map[string]bool{}
+func placesOf(old, updated *template.App) (places []*place) {
+	wanted := map[string]bool{}
 	for _, r := range slices.Concat(updated.Resources(), old.Resources()) {
 		top := r.Stack.Top()
 		wanted[top.Key()] = true
-		if isOurs(r) {
-			keys[r.Key()] = true
-		}
 		if isOurs(r) && !slices.ContainsFunc(places, func(p *place) bool { return p.env == top.Env }) {
 			places = append(places, &place{env: top.Env})
 		}
@@ -67,7 +64,7 @@ func placesOf(old, updated *template.App) (places []*place, ours int) {
 		p.old = slices.DeleteFunc(slices.Clone(old.Stacks), isElsewhere)
 		p.updated = asTheCDKDeploys(p.old, slices.DeleteFunc(slices.Clone(updated.Stacks), isElsewhere))
 	}
-	return places, len(keys)
+	return places
 }
 
 // asTheCDKDeploys keeps a stack that has left the app as it is, and leaves out one that has become empty, which deletes it.

@@ -25,9 +25,6 @@ type Options struct {
 
 const hidden = "(not shown: the properties hold a secret)"
 
-// maxResources keeps a rehearsal to seconds: each resource takes the handler through all its polls.
-const maxResources = 50
-
 type rehearsal struct {
 	sim      *sim.Sim
 	stack    *stack.Stack
@@ -47,23 +44,17 @@ func Run(old, updated *template.App, o Options) (results []*Result, err error) {
 	if err := template.Align(old, updated); err != nil {
 		return nil, err
 	}
-	for _, s := range slices.Concat(old.All(), updated.All()) {
-		if cycles := s.Cycles(); len(cycles) > 0 {
-			return nil, &template.Error{File: s.File, Line: cycles[0][0].Line, Cause: "dependency cycle: " + template.CyclePath(cycles[0])}
-		}
+	if err := cmp.Or(firstCycle(old), firstCycle(updated)); err != nil {
+		return nil, err
 	}
 	keys := reach(old, updated)
 	old.Only = func(r *template.Resource) bool { return keys[r.Key()] }
 	updated.Only = old.Only
-	places, ours := placesOf(old, updated)
-	if err := cmp.Or(old.Err(), updated.Err()); err != nil {
+	if err := cmp.Or(checkSize(old, updated), old.Err(), updated.Err()); err != nil {
 		return nil, err
 	}
-	if ours > maxResources {
-		return nil, fmt.Errorf("a rehearsal takes at most %d clusters and profiles, not %d: give the templates of single stacks", maxResources, ours)
-	}
 	oldParams, params, matched := old.Params, updated.Params, o.FailAt == ""
-	for _, p := range places {
+	for _, p := range placesOf(old, updated) {
 		old.Narrow(p.old)
 		updated.Narrow(p.updated)
 		old.Params, updated.Params = oldParams, params // a deployment adds those of its region
@@ -121,7 +112,8 @@ func (r *rehearsal) create(old *template.App) (names map[string]string, err erro
 	}
 	for _, request := range outcome.Requests {
 		if !request.OK() {
-			return nil, fmt.Errorf("creating %s as the old template has it: %s", request.Resource, r.unlessSecret(request.Resource, request.Reason))
+			reason := r.unlessSecret(request.Resource, request.Reason)
+			return nil, fmt.Errorf("creating %s as the old template has it: %s", request.Resource, reason)
 		}
 	}
 	names = map[string]string{}
@@ -137,7 +129,8 @@ func (r *rehearsal) arm(failAt string) (failed *bool) {
 	failed, count := new(false), 0
 	chosen := func(name string) bool {
 		count++
-		hit := failAt != "" && !*failed && (failAt == strconv.Itoa(count) || strings.HasPrefix(strings.ToLower(name), strings.ToLower(failAt)))
+		named := failAt == strconv.Itoa(count) || strings.HasPrefix(strings.ToLower(name), strings.ToLower(failAt))
+		hit := failAt != "" && !*failed && named
 		*failed = *failed || hit
 		return hit
 	}

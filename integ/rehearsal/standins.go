@@ -21,7 +21,8 @@ var symbol = regexp.MustCompile(`\$\{[^}]*}`)
 // By the key in lower case. Equal symbols get equal stand-ins, so that a change shows.
 // The public range is an arbitrary one, since EKS refuses those that are reserved.
 var standInFormats = map[string]string{
-	"publicaccesscidrs": "52.93.%d.0/24", "privateaccesscidrs": "10.254.%d.0/24", "cidrs": "192.168.%d.0/24", "serviceipv4cidr": "172.31.%d.0/24",
+	"publicaccesscidrs": "52.93.%d.0/24", "privateaccesscidrs": "10.254.%d.0/24",
+	"cidrs": "192.168.%d.0/24", "serviceipv4cidr": "172.31.%d.0/24",
 	"name": "assumed-%d", "fargateprofilename": "assumed-%d", "clustername": "assumed-%d", "confirm": "assumed-%d",
 }
 
