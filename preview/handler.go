@@ -63,13 +63,19 @@ var cdkReplacesOn = []replacer{
 // checkHandler corrects the plan of an update that cfn-eks will not get.
 func (c *comparison) checkHandler(e *Entry, old, r *template.Resource) {
 	before, after := c.declaration(old), c.declaration(r)
-	if e.Handler == "" || reflect.DeepEqual(before.raw, after.raw) {
-		return
+	if e.Handler != "" && !reflect.DeepEqual(before.raw, after.raw) {
+		checkRequest(e, before, after, c.handlerOf(old))
 	}
+	if e.Handler == CDKHandler && c.handlerOf(old) == OurHandler {
+		e.hazard(DropsProtection, "", "the CDK's own handler takes over, and it replaces a cluster without confirmation")
+	}
+}
+
+func checkRequest(e *Entry, before, after *declaration, former Handler) {
 	causes, certain := replacingChanges(before, after, cdkReplacesOn)
 	keepsName := after.props.Name() != "" && after.props.Name() == before.props.Name()
 	switch {
-	case e.Handler == OurHandler && c.handlerOf(old) == CDKHandler:
+	case e.Handler == OurHandler && former == CDKHandler:
 		e.note(diff.Warning, "", "this also adopts cfn-eks, so the CDK's handler may get its rollback: deploy useCfnEks alone first")
 	case e.Handler == OurHandler:
 	case e.Handler == UnknownHandler && len(causes) > 0 && !keepsName:

@@ -136,6 +136,7 @@ func TestWhoseHandlerGetsTheRequest(t *testing.T) {
 		"adopted with a change":     {cdk(), ours(upgrade...), OurHandler, Changes, "alone first"},
 		"ours refuses a rename":     {ours(), ours(rename...), OurHandler, Refused, "replace:demo"},
 		"ours ignores a lost name":  {ours(), ours(unname...), OurHandler, NoChange, ""},
+		"dropped":                   {ours(), cdk(), CDKHandler, NoChange, "drops-protection"},
 		"dropped with a rename":     {ours(), cdk(rename...), CDKHandler, Destroys, "the CDK's own handler will replace"},
 		"the name is removed":       {cdk(), cdk(unname...), CDKHandler, Destroys, "the CDK's own handler will replace"},
 		"another role, and no name": {cdk(unname...), cdk(append(unname, otherRole...)...), CDKHandler, Destroys, `"path":"Config.roleArn"`},

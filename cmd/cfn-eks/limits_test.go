@@ -114,10 +114,18 @@ var expanding = []struct {
 		const subnet = "  S#: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Select [0, [!GetAtt S§.VpcId, !GetAtt S§.VpcId]]}}\n"
 		return versions(t, tagged("!GetAtt S60.VpcId")+"  S0: {Type: AWS::EC2::Subnet, Properties: {VpcId: v}}\n"+times(60, subnet))
 	}, 1, "more than 64 MB of values"},
-	{"a list of millions", func(t testing.TB) pair { return versions(t, tagged("["+strings.Repeat("a,", 2_000_000)+"]")) }, 1, "in one YAML file"},
+	{
+		"a list of millions",
+		func(t testing.TB) pair { return versions(t, tagged("["+strings.Repeat("a,", 2_000_000)+"]")) },
+		1,
+		"in one YAML file",
+	},
 	{"50,000 unknown keys", func(t testing.TB) pair { return unknownKeys(t, 50_000) }, 2, "key50000: unknown key"},
 	{"50,000 bad CIDRs", func(t testing.TB) pair {
-		return versions(t, "Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"))
+		return versions(
+			t,
+			"Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"),
+		)
 	}, 2, "is not a CIDR"},
 	{"50,000 tags", func(t testing.TB) pair { return versions(t, tagged("a"+times(50_000, ", t#: VERSION"))) }, 1, "more than 1000 tags"},
 	{"25,000 native clusters", func(t testing.TB) pair {

@@ -26,7 +26,7 @@ func (c *cli) planCommand() *cobra.Command {
 		Short: "Show what deploying NEW will do to each cluster and Fargate profile",
 		Long: `Show what deploying NEW will do to each cluster and Fargate profile.
 OLD and NEW are template files or cdk.out folders. With --stack, the old template and
-the live cluster are read from AWS; without it, nothing is contacted.
+the live cluster are read from AWS; without it, nothing is contacted. --stack can be repeated.
 
 Exit codes: 0 no change or in place, 1 error, 2 the deployment would be refused,
 3 it would replace, delete or break a cluster, 4 it has a hazard that --fail-on names.`,

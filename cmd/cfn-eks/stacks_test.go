@@ -49,7 +49,15 @@ func TestPlanAgainstAStackWithANewDependency(t *testing.T) {
 	const manifest = `{"artifacts": {"fresh": {"type": "aws:cloudformation:stack", "properties": {"templateFile": "a"}},
 		"prod": {"type": "aws:cloudformation:stack", "dependencies": ["fresh"], "properties": {"templateFile": "b"}}}}`
 	const fresh = "Resources: {T: {Type: AWS::SNS::Topic}}\nOutputs: {O: {Value: audit, Export: {Name: log}}}"
-	app := files(t, "manifest.json", manifest, "a", fresh, "b", string(must(os.ReadFile(edited(t, before, "[api]", "[api, !ImportValue log]")))))
+	app := files(
+		t,
+		"manifest.json",
+		manifest,
+		"a",
+		fresh,
+		"b",
+		string(must(os.ReadFile(edited(t, before, "[api]", "[api, !ImportValue log]")))),
+	)
 	contains(t, run(t, 0, "plan", "--stack", "prod", filepath.Dir(app)), "logging.audit: false -> true")
 }
 

@@ -7,9 +7,11 @@ import (
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
-// The types to which the simulator gives ids like the real ones. What refers to any other gets a symbol.
-var simulated = []string{
-	"AWS::EC2::VPC", "AWS::EC2::Subnet", "AWS::EC2::SecurityGroup", "AWS::IAM::Role", "AWS::KMS::Key", "AWS::EKS::Cluster",
+// simulated has the types to which the simulator gives ids like the real ones. What refers to any other gets a symbol.
+// It is true for those that the handler looks for, and so matter even if nothing refers to them.
+var simulated = map[string]bool{
+	"AWS::EC2::VPC": false, "AWS::EC2::Subnet": false, "AWS::EC2::SecurityGroup": false, "AWS::IAM::Role": false, "AWS::KMS::Key": false,
+	"AWS::KMS::Alias": true, "AWS::EKS::Cluster": true,
 }
 
 func isOurs(r *template.Resource) bool { return diff.ResourceOf(r.Type) != "" }
@@ -22,14 +24,14 @@ func reach(apps ...*template.App) map[string]bool {
 		var queue []*template.Resource
 		seen := map[*template.Resource]bool{}
 		add := func(r *template.Resource) {
-			if !seen[r] && (isOurs(r) || slices.Contains(simulated, r.Type)) {
+			if _, isSimulated := simulated[r.Type]; !seen[r] && (isOurs(r) || isSimulated) {
 				seen[r], queue = true, append(queue, r)
 			}
 		}
 		app.Forget()
 		app.Resolve = func(r *template.Resource, _ string) any { add(r); return nil }
 		for _, r := range app.Resources() {
-			if isOurs(r) || r.Type == "AWS::EKS::Cluster" {
+			if isOurs(r) || simulated[r.Type] {
 				add(r)
 			}
 		}

@@ -88,6 +88,9 @@ func (a *attempt) forward(u *unit, t *template.Stack) (reason string) {
 			return failedTo(verb, declared.ID)
 		}
 	}
+	if a.app.Only != nil {
+		return "" // the outputs may hang on what is left out
+	}
 	a.unanswered = ""
 	if t.Outputs(); a.unanswered != "" {
 		return a.report(&resource{path: "Outputs"}, nil, a.unanswered)

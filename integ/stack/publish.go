@@ -137,6 +137,9 @@ func parametersOf(t *template.Stack) map[string]string {
 
 // export publishes the app's exports, all under its first stack.
 func (s *Stack) export(app *template.App) {
+	if app.Only != nil {
+		return
+	}
 	own := map[string]string{}
 	for name, value := range app.Exported() {
 		own[name] = template.Text(value())
