@@ -11,7 +11,7 @@ import (
 
 // inSimulator gives an app's two stacks the names and the region that they get in the simulator.
 func inSimulator(t *testing.T, app string) string {
-	return editedApp(t, apps+app, "eu-west-1", "us-east-1", `"Net"`, `"prod"`, `"App"`, `"prod-1"`)
+	return editedApp(t, apps+app, "eu-west-1", "us-east-1", "AL2_x86_64", "AL2023_x86_64_STANDARD", `"Net"`, `"prod"`, `"App"`, `"prod-1"`)
 }
 
 func TestPlanAgainstStacksThatShareAVPC(t *testing.T) {
