@@ -177,6 +177,7 @@ func TestCDKGrantsAreAllUsed(t *testing.T) {
 			cancelledCreate(e, cdk+"swapped-named-options")
 			e.expect(e.deployApp(cdk+"swapped-named", false), "")
 			e.expect(e.deployApp(cdk+"swapped-named-options", true), rolledBack)
+			e.sim.Edit("prod", func(c *sim.Cluster) { c.Encryption = nil }) // the next deployment makes another key
 			e.expect(e.deployApp(cdk+"swapped-named-options", false), "")
 			granted := added(t, e, cdk+"plain-named")
 			e.sim.AddNodegroup("prod", "workers")
