@@ -82,18 +82,23 @@ func (w *World) NewStack(name string) *Stack {
 func (s *Stack) newUnit(t *template.Stack) *unit {
 	u := &unit{key: t.Key(), contents: contents{held: map[string]*resource{}}}
 	name := s.Name
-	if len(s.tops) > 0 {
+	s.serial++
+	if t.Parent != nil {
+		u.parent = s.units[t.Parent.Stack.Key()]
+		name = nestedName(strings.Split(u.parent.id, "/")[1], t.Parent.ID, s.serial)
+	} else if s.tops = append(s.tops, u); len(s.tops) > 1 {
 		s.named++
 		name += "-" + strconv.Itoa(s.named)
 	}
-	if t.Parent != nil {
-		u.parent = s.units[t.Parent.Stack.Key()]
-	} else {
-		s.tops = append(s.tops, u)
-	}
-	s.serial++
 	u.id = s.Sim.ARN("cloudformation", fmt.Sprintf("stack/%s/%08x-0000-4000-8000-000000000000", name, s.serial))
 	return u
+}
+
+// nestedName joins three parts, as CloudFormation does. To fit 128 characters it cuts the longer of the first two, and then both.
+func nestedName(parent, logicalID string, serial int) string {
+	const room = 128 - len("--") - 13
+	parent = parent[:min(len(parent), max(room/2, room-len(logicalID)))]
+	return fmt.Sprintf("%s-%s-%013X", parent, logicalID[:min(len(logicalID), room-len(parent))], serial)
 }
 
 // all yields every resource that is held, in no order.
