@@ -48,21 +48,13 @@ func TestReportedCases(t *testing.T) {
 	both(t, 2, cases+"vpc.yaml", cases+"vpc-overlap.yaml", "the remote network 10.0.0.0/16 overlaps the VPC")
 	both(t, 0, cases+"vpc.yaml", edited(t, cases+"vpc-overlap.yaml", "[10.0.0.0/16]", "[10.1.0.0/16]"), "RemoteNetworkConfigUpdate")
 	both(t, 0, cases+"oidc-issuer.yaml", edited(t, cases+"oidc-issuer.yaml", "1.33", "1.34"), "VersionUpdate 1.34")
-	contains(
-		t,
-		run(t, 0, "plan", cases+"base.yaml", cases+"duplicate-key.yaml"),
-		"warning: ",
-		`duplicate-key.yaml:2: the key "Description" is given twice`,
-	)
+	contains(t, run(t, 0, "plan", cases+"base.yaml", cases+"duplicate-key.yaml"), "warning: ",
+		`duplicate-key.yaml:2: the key "Description" is given twice`)
 
 	const warning = "warning: the access entry Admin will fail: it needs accessConfig.authenticationMode"
 	contains(t, run(t, 0, "plan", cases+"base.yaml", cases+"access-entry.yaml"), warning)
-	allowed := edited(
-		t,
-		cases+"access-entry.yaml",
-		"name: prod",
-		"name: prod\n        accessConfig: {authenticationMode: API_AND_CONFIG_MAP}",
-	)
+	allowed := edited(t, cases+"access-entry.yaml", "name: prod",
+		"name: prod\n        accessConfig: {authenticationMode: API_AND_CONFIG_MAP}")
 	lacks(t, run(t, 0, "plan", cases+"base.yaml", allowed), warning)
 }
 
@@ -158,12 +150,8 @@ func TestRehearsingAProfileOfSomeoneElsesCluster(t *testing.T) {
 func TestTheGate(t *testing.T) {
 	opened := edited(t, before, "publicAccessCidrs:", "# ")
 	for _, format := range formats {
-		contains(
-			t,
-			run(t, 4, "plan", before, opened, "--fail-on", "stops-logs, opens-endpoint", "--format", format),
-			"opens-endpoint",
-			"0.0.0.0/0",
-		)
+		contains(t, run(t, 4, "plan", before, opened, "--fail-on", "stops-logs, opens-endpoint", "--format", format), "opens-endpoint",
+			"0.0.0.0/0")
 	}
 	run(t, 0, "plan", before, opened)
 	run(t, 0, "plan", before, opened, "--fail-on", "stops-logs", "--fail-on", "one-way")

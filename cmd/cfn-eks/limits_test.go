@@ -122,10 +122,8 @@ var expanding = []struct {
 	},
 	{"50,000 unknown keys", func(t testing.TB) pair { return unknownKeys(t, 50_000) }, 2, "key50000: unknown key"},
 	{"50,000 bad CIDRs", func(t testing.TB) pair {
-		return versions(
-			t,
-			"Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"),
-		)
+		return versions(t,
+			"Resources:\n"+clusterWith("C", "remoteNetworkConfig: {remoteNodeNetworks: {cidrs: ["+times(50_000, "VERSION-#, ")+"]}}"))
 	}, 2, "is not a CIDR"},
 	{"50,000 tags", func(t testing.TB) pair { return versions(t, tagged("a"+times(50_000, ", t#: VERSION"))) }, 1, "more than 1000 tags"},
 	{"25,000 native clusters", func(t testing.TB) pair {

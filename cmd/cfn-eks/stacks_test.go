@@ -11,7 +11,7 @@ import (
 
 // inSimulator gives an app's two stacks the names and the region that they get in the simulator.
 func inSimulator(t *testing.T, app string) string {
-	return editedApp(t, apps+app, "eu-west-1", "us-east-1", "AL2_x86_64", "AL2023_x86_64_STANDARD", `"Net"`, `"prod"`, `"App"`, `"prod-1"`)
+	return editedApp(t, apps+app, "eu-west-1", "us-east-1", `"Net"`, `"prod"`, `"App"`, `"prod-1"`)
 }
 
 func TestPlanAgainstStacksThatShareAVPC(t *testing.T) {
@@ -49,15 +49,8 @@ func TestPlanAgainstAStackWithANewDependency(t *testing.T) {
 	const manifest = `{"artifacts": {"fresh": {"type": "aws:cloudformation:stack", "properties": {"templateFile": "a"}},
 		"prod": {"type": "aws:cloudformation:stack", "dependencies": ["fresh"], "properties": {"templateFile": "b"}}}}`
 	const fresh = "Resources: {T: {Type: AWS::SNS::Topic}}\nOutputs: {O: {Value: audit, Export: {Name: log}}}"
-	app := files(
-		t,
-		"manifest.json",
-		manifest,
-		"a",
-		fresh,
-		"b",
-		string(must(os.ReadFile(edited(t, before, "[api]", "[api, !ImportValue log]")))),
-	)
+	app := files(t, "manifest.json", manifest, "a", fresh, "b",
+		string(must(os.ReadFile(edited(t, before, "[api]", "[api, !ImportValue log]")))))
 	contains(t, run(t, 0, "plan", "--stack", "prod", filepath.Dir(app)), "logging.audit: false -> true")
 }
 
