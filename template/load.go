@@ -66,6 +66,7 @@ func (a *App) loadStack(file string, fromCDK bool) (*Stack, error) {
 		return nil, err
 	}
 	a.Stacks = append(a.Stacks, s)
+	s.sort() // here, where two apps can be loaded side by side
 
 	// The CDK names a nested template by its hash, and lists the hashes beside the top template.
 	var assets struct {
