@@ -111,4 +111,4 @@ test-install:
 
 bench: cdk-apps-newest
 	go test -tags cdk -run '^$$' -bench . -benchtime 1x -timeout 30m ./integ
-	go test -run '^$$' -bench . -benchtime 3s ./cmd/cfn-eks
+	go test -run '^$$' -bench . -benchtime 5x ./cmd/cfn-eks
