@@ -10,6 +10,17 @@ Parameters:
     Type: String
     Default: ""
     Description: An IAM role to make cluster administrator
+  OfficeCidr:
+    Type: String
+    Description: The public range of your office, from which the API can be reached
+  ZoneIdA:
+    Type: String
+    Description: The id of a zone, such as use1-az1. EKS takes no cluster in use1-az3, usw1-az2 or cac1-az3
+    AllowedPattern: ^(?!use1-az3$|usw1-az2$|cac1-az3$)[a-z0-9]+-az[0-9]+$
+  ZoneIdB:
+    Type: String
+    Description: The id of another zone, such as use1-az2. EKS takes no cluster in use1-az3, usw1-az2 or cac1-az3
+    AllowedPattern: ^(?!use1-az3$|usw1-az2$|cac1-az3$)[a-z0-9]+-az[0-9]+$
 
 Conditions:
   HasAdmin: !Not [!Equals [!Ref AdminRoleArn, ""]]
@@ -22,7 +33,7 @@ Resources:
         Fn::ImportValue: !Sub ${ProviderStack}-ServiceToken
       Config:
         name: demo
-        version: "1.33"
+        version: "1.35"
         roleArn: !GetAtt ClusterRole.Arn
         accessConfig:
           authenticationMode: API_AND_CONFIG_MAP
@@ -30,7 +41,7 @@ Resources:
           subnetIds: [!Ref SubnetA, !Ref SubnetB]
           securityGroupIds: [!Ref BlueGroup]
           endpointPrivateAccess: true
-          publicAccessCidrs: [52.94.10.0/24]
+          publicAccessCidrs: [!Ref OfficeCidr]
         logging:
           clusterLogging:
             - enabled: true
@@ -72,14 +83,14 @@ Resources:
     Properties:
       VpcId: !Ref Vpc
       CidrBlock: 10.0.0.0/20
-      AvailabilityZone: !Select [0, !GetAZs ""]
+      AvailabilityZoneId: !Ref ZoneIdA
 
   SubnetB:
     Type: AWS::EC2::Subnet
     Properties:
       VpcId: !Ref Vpc
       CidrBlock: 10.0.16.0/20
-      AvailabilityZone: !Select [1, !GetAZs ""]
+      AvailabilityZoneId: !Ref ZoneIdB
 
   BlueGroup:
     Type: AWS::EC2::SecurityGroup

@@ -145,14 +145,15 @@ func (c *comparison) checkAccessEntries(e *Entry) {
 	}
 }
 
-// unknownProperties lists the paths that matter to the plan and hold a symbol.
-func unknownProperties(path string, value any) (paths []string) {
-	m, ok := value.(map[string]any)
-	if !ok && !template.Known(template.Reveal(value)) && path != "ServiceToken" && path != "AssumeRoleArn" {
-		return []string{diff.Short(path)}
-	}
+// unknownAndUnchanged lists the paths that matter to the plan, and that it takes to stay the same because their symbols do.
+func unknownAndUnchanged(path string, before, after any) (paths []string) {
+	m, isMap := after.(map[string]any)
 	for key, item := range m {
-		paths = append(paths, unknownProperties(strings.TrimPrefix(path+"."+key, "."), item)...)
+		paths = append(paths, unknownAndUnchanged(strings.TrimPrefix(path+"."+key, "."), template.Field(before, key), item)...)
+	}
+	matters := path != "ServiceToken" && path != "AssumeRoleArn"
+	if !isMap && matters && plain(before) == plain(after) && !template.Known(template.Reveal(after)) {
+		paths = append(paths, diff.Short(path))
 	}
 	slices.Sort(paths)
 	return paths

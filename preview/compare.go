@@ -189,7 +189,7 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 		c.checkHandler(e, old, r)
 		c.checkToken(e)
 		checkCondition(e, old, r)
-		if unknown := unknownProperties("", after.marked); len(unknown) > 0 {
+		if unknown := unknownAndUnchanged("", before.marked, after.marked); len(unknown) > 0 {
 			e.note(diff.NotChecked, "", "whether the values behind these stay the same:", strings.Join(unknown, ", "))
 		}
 	}

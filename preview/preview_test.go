@@ -12,7 +12,7 @@ import (
 
 func example(t testing.TB, pairs ...string) string {
 	t.Helper()
-	data, err := os.ReadFile("../examples/before.yaml")
+	data, err := os.ReadFile("../cmd/cfn-eks/testdata/before.yaml")
 	text := string(data)
 	for i := 0; i < len(pairs); i += 2 {
 		if err != nil || !strings.Contains(text, pairs[i]) {

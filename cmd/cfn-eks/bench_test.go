@@ -88,7 +88,7 @@ func BenchmarkCommand(b *testing.B) {
 			b.Run(command+"/"+name, func(b *testing.B) { measure(b, binary, command, p, 0) })
 		}
 	}
-	both("example", pair{before, after})
+	both("example", pair{exampleBefore, exampleAfter})
 	for _, format := range []string{"json", "yaml"} {
 		// The fixture's own resources are small, so 4600 is ten times the bytes of 500.
 		for _, n := range []int{500, 4600} {

@@ -21,8 +21,12 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 const (
 	fixtures = "integ/testdata/cdk/"
-	before   = "examples/before.yaml"
-	after    = "examples/after.yaml"
+	// Tests edit these, which have no open parameter and keep their versions when the examples move on.
+	before = "cmd/cfn-eks/testdata/before.yaml"
+	after  = "cmd/cfn-eks/testdata/after.yaml"
+
+	exampleBefore = "examples/before.yaml"
+	exampleAfter  = "examples/after.yaml"
 )
 
 // Paths are printed, so the tests run where a user would: at the top of the repository.
@@ -102,7 +106,7 @@ func TestFixtures(t *testing.T) {
 		name, old, new string
 		exit           int
 	}{
-		{"example", before, after, 0},
+		{"example", exampleBefore, exampleAfter, 0},
 		{"after", fixtures + "before.json", fixtures + "after.json", 0},
 		{"other-vpc", fixtures + "before.json", fixtures + "other-vpc.json", 2},
 		{"new-az", fixtures + "before.json", fixtures + "new-az.json", 2},
@@ -135,19 +139,22 @@ func TestFixtures(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
-	golden(t, "example.plan.json", run(t, 0, "plan", before, after, "--format", "json"))
-	golden(t, "example.plan.md", run(t, 0, "plan", before, after, "--format", "markdown"))
+	golden(t, "example.plan.json", run(t, 0, "plan", exampleBefore, exampleAfter, "--format", "json"))
+	golden(t, "example.plan.md", run(t, 0, "plan", exampleBefore, exampleAfter, "--format", "markdown"))
 	golden(t, "other-vpc.plan.md", run(t, 2, "plan", fixtures+"before.json", fixtures+"other-vpc.json", "--format", "markdown"))
 }
 
 func TestTheREADMEShowsRealOutput(t *testing.T) {
-	contains(t, string(must(os.ReadFile("README.md"))), run(t, 0, "plan", before, after))
+	contains(t, string(must(os.ReadFile("README.md"))), run(t, 0, "plan", exampleBefore, exampleAfter))
 }
 
 func TestRehearsingAFailure(t *testing.T) {
 	byName := run(t, 2, "rehearse", before, after, "--fail-at", "versionupdate")
 	golden(t, "fail-at.rehearse.txt", byName)
 	golden(t, "fail-at.rehearse.txt", run(t, 2, "rehearse", before, after, "--fail-at", "6"))
+	golden(t, "no-rollback.rehearse.txt", run(t, 2, "rehearse", before, after, "--fail-at", "4", "--no-rollback"))
+	contains(t, run(t, 0, "rehearse", before, after, "--no-rollback"), "UPDATE_COMPLETE")
+	contains(t, run(t, 1, "rehearse", before, after, "--no-rollback", "--rollback"), "no-rollback rollback")
 	golden(t, "rollback.rehearse.txt", run(t, 2, "rehearse", before, after, "--rollback"))
 	contains(t, run(t, 2, "rehearse", fixtures+"before.json", fixtures+"after.json", "--fail-at", "2"), "eks:TagResource", "Done: UntagResource.", "UPDATE_ROLLBACK_COMPLETE")
 	contains(t, run(t, 1, "rehearse", before, after, "--fail-at", "7"), "matches no step", "LoggingUpdate")

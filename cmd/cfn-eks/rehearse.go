@@ -20,7 +20,7 @@ func (c *cli) rehearseCommand() *cobra.Command {
 		Long: `Create OLD in the built-in simulator, deploy NEW through the real handler, and show the
 timeline in simulated minutes. It needs no AWS account and contacts none.
 
-Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back,
+Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or fails,
 3 it loses a cluster in a way that the handler is not asked about.`,
 		Example: `  cfn-eks rehearse old.yaml new.yaml
   cfn-eks rehearse old.yaml new.yaml --fail-at VersionUpdate
@@ -39,6 +39,8 @@ Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or rolls back,
 	params.add(cmd)
 	cmd.Flags().StringVar(&options.FailAt, "fail-at", "", "make EKS fail this `STEP`: its number in the plan, or the start of its name")
 	cmd.Flags().BoolVar(&options.Rollback, "rollback", false, "make another resource fail afterwards, so that the stack rolls back")
+	cmd.Flags().BoolVar(&options.NoRollback, "no-rollback", false, "leave a failed deployment as it is, as --disable-rollback does")
+	cmd.MarkFlagsMutuallyExclusive("rollback", "no-rollback")
 	return cmd
 }
 

@@ -88,3 +88,10 @@ func TestWatchHidesASecretName(t *testing.T) {
 		lacks(t, out, "hunter2")
 	}
 }
+
+func TestTheExamplesDeployWithTheirParameters(t *testing.T) {
+	deployed(t, exampleBefore, map[string]string{"OfficeCidr": "52.94.10.0/24", "ZoneIdA": "use1-az1", "ZoneIdB": "use1-az2"})
+	out := run(t, 0, "plan", "--stack", "prod", exampleAfter, "--param", "VpnCidr=52.95.20.0/24", "--fail-on", "unknown")
+	contains(t, out, "in place, 6 steps", "52.94.10.0/24 -> 52.95.20.0/24")
+	lacks(t, out, "not checked")
+}

@@ -27,6 +27,11 @@ func (p *page) timeline(r *rehearsal.Result) {
 	}
 	p.end()
 	p.put(outcome(r.OK), "%s", r.Status).line(plain, " after %s", clock(r.Took))
+	verb := "has kept"
+	if r.Status == "UPDATE_FAILED" {
+		verb = "has yet to change"
+		p.line(yellow, "The steps that succeeded are left in place. Deploy again to go on, or roll the stack back to undo them.")
+	}
 	for _, c := range r.Clusters {
 		identity := "the same cluster as before"
 		if !c.Same {
@@ -36,7 +41,7 @@ func (p *page) timeline(r *rehearsal.Result) {
 			p.line(plain, "%s is %s, %s, as the stack's template declares it.", c.Resource, c.Name, identity)
 			continue
 		}
-		p.line(plain, "%s is %s, %s, and has kept:", c.Resource, c.Name, identity)
+		p.line(plain, "%s is %s, %s, and %s:", c.Resource, c.Name, identity, verb)
 		for _, d := range c.Differs {
 			p.line(yellow, "  %s: %s, where the stack's template has %s",
 				diff.Short(d.Path), diff.Shown(d.After), diff.Shown(d.Before))

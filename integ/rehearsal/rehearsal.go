@@ -19,8 +19,9 @@ import (
 
 // Options says what goes wrong.
 type Options struct {
-	FailAt   string // the number of a step, from 1, or the start of its name
-	Rollback bool   // another resource fails after the cluster's update
+	FailAt     string // the number of a step, from 1, or the start of its name
+	Rollback   bool   // another resource fails after the cluster's update
+	NoRollback bool   // a failed deployment stays as it is
 }
 
 const hidden = "(not shown: the properties hold a secret)"
@@ -90,6 +91,7 @@ func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bo
 	if err != nil {
 		return nil, false, err
 	}
+	r.stack.NoRollback = o.NoRollback
 	start, failed := r.sim.Now(), r.arm(o.FailAt)
 	outcome, err := r.stack.Deploy(updated, o.Rollback)
 	if err := cmp.Or(err, r.err); err != nil {
