@@ -3,13 +3,13 @@ package cfnclient
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/cfn-eks/cfn-eks/awscall"
+	"github.com/cfn-eks/cfn-eks/stackview"
 )
 
 // Stack describes a stack by name or id.
@@ -24,38 +24,6 @@ func (c *Client) Stack(ctx context.Context, stack string) (types.Stack, error) {
 	return out.Stacks[0], nil
 }
 
-// Operation is a stack's latest create or update.
-type Operation struct {
-	Began time.Time
-	Moved time.Time // when the stack's status last changed
-}
-
-// Operation reads the stack's events, newest first, back to the start of its latest operation.
-func (c *Client) Operation(ctx context.Context, stackID string) (op Operation, err error) {
-	in := &cloudformation.DescribeStackEventsInput{StackName: &stackID}
-	_, err = awscall.List(ctx, c.caller, "cloudformation:DescribeStackEvents", "stack "+stackID, c.cfn().DescribeStackEvents, in, &in.NextToken,
-		func(out *cloudformation.DescribeStackEventsOutput) ([]struct{}, *string) {
-			for _, e := range out.StackEvents {
-				// An event with a detailed status repeats the status in mid-operation.
-				if aws.ToString(e.PhysicalResourceId) != stackID || e.DetailedStatus != "" {
-					continue
-				}
-				if op.Moved.IsZero() {
-					op.Moved = aws.ToTime(e.Timestamp)
-				}
-				if e.ResourceStatus == types.ResourceStatusUpdateInProgress || e.ResourceStatus == types.ResourceStatusCreateInProgress {
-					op.Began = aws.ToTime(e.Timestamp)
-					return nil, nil
-				}
-			}
-			return nil, out.NextToken
-		})
-	if err == nil && op.Began.IsZero() {
-		err = fmt.Errorf("the events of stack %s show no create or update", stackID)
-	}
-	return op, err
-}
-
 // Template is the deployed template, after any transforms.
 func (c *Client) Template(ctx context.Context, stack string) ([]byte, error) {
 	out, err := awscall.Call(ctx, c.caller, "cloudformation:GetTemplate", "stack "+stack, c.cfn().GetTemplate, &cloudformation.GetTemplateInput{StackName: &stack})
@@ -66,11 +34,17 @@ func (c *Client) Template(ctx context.Context, stack string) ([]byte, error) {
 }
 
 // Resources lists a stack's resources.
-func (c *Client) Resources(ctx context.Context, stack string) ([]types.StackResourceSummary, error) {
+func (c *Client) Resources(ctx context.Context, stack string) ([]stackview.Resource, error) {
 	in := &cloudformation.ListStackResourcesInput{StackName: &stack}
 	return awscall.List(ctx, c.caller, "cloudformation:ListStackResources", "stack "+stack, c.cfn().ListStackResources, in, &in.NextToken,
-		func(out *cloudformation.ListStackResourcesOutput) ([]types.StackResourceSummary, *string) {
-			return out.StackResourceSummaries, out.NextToken
+		func(out *cloudformation.ListStackResourcesOutput) (page []stackview.Resource, next *string) {
+			for _, r := range out.StackResourceSummaries {
+				page = append(page, stackview.Resource{
+					LogicalID: aws.ToString(r.LogicalResourceId), PhysicalID: aws.ToString(r.PhysicalResourceId),
+					Type: aws.ToString(r.ResourceType), Status: string(r.ResourceStatus),
+				})
+			}
+			return page, out.NextToken
 		})
 }
 
