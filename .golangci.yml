@@ -11,7 +11,7 @@ linters:
     depguard:
       rules:
         alone:
-          files: ["**/awscall/*.go", "**/diff/leaf/*.go", "**/template/*.go", "**/integ/sim/*.go"]
+          files: ["**/awscall/*.go", "**/diff/leaf/*.go", "**/stackview/*.go", "**/template/*.go", "**/integ/sim/*.go"]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         diff:
           files: ["**/diff/*.go"]
@@ -26,17 +26,17 @@ linters:
         cfnclient:
           files: ["**/cfnclient/*.go"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/awscall]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/stackview]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         handler:
           files: ["**/handler/**/*.go", "**/handler/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         preview:
           files: ["**/preview/*.go"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/template]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
 formatters:
   enable: [gofmt]

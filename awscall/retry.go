@@ -16,9 +16,6 @@ var (
 	RollingBack = RetryPolicy{Transient: 2 * time.Minute, Denied: time.Minute}
 	// CleaningUp is for removing what a failed request made, which may get no further poll.
 	CleaningUp = RetryPolicy{Transient: 15 * time.Second}
-	// ReadingStatus and ReadingEvents are for finding a request's direction.
-	ReadingStatus = RetryPolicy{Transient: 5 * time.Second}
-	ReadingEvents = RetryPolicy{Transient: 20 * time.Second}
 	// StartingWaiter is for the one call without which nothing would answer CloudFormation.
 	StartingWaiter = RetryPolicy{Transient: time.Minute}
 	// Interactive is for the CLI, where a person waits.
@@ -29,6 +26,12 @@ var (
 func Deciding(timeLeft time.Duration) RetryPolicy {
 	budget := max(5*time.Second, min(2*time.Minute, timeLeft/2))
 	return RetryPolicy{Transient: budget, Propagating: budget, Stale: 5 * time.Second}
+}
+
+// ReadingStack is for onEvent, which can do nothing without the stack. Throttling is routine there (aws-cdk-cli#1777),
+// and an upgrade of the provider may have only just granted the action.
+func ReadingStack(limit time.Duration) RetryPolicy {
+	return RetryPolicy{Throttled: limit, Transient: min(limit, 30*time.Second), Denied: min(limit, 30*time.Second)}
 }
 
 // LookingUp is p for a check that can be left to EKS if its answer does not come within limit.

@@ -12,7 +12,8 @@ const pAuth = "Config.accessConfig.authenticationMode"
 var authModes = []string{"CONFIG_MAP", "API_AND_CONFIG_MAP", "API"} // in the only order that EKS allows
 
 func authRule() *rule {
-	return &rule{typ: Authentication, oneWay: true, typical: time.Minute, check: checkAuth, steps: authSteps, fields: []field{
+	behind := func(live, want string) bool { return slices.Index(authModes, want) < slices.Index(authModes, live) }
+	return &rule{typ: Authentication, oneWay: true, behind: behind, typical: time.Minute, check: checkAuth, steps: authSteps, fields: []field{
 		{path: pAuth, kind: leaf.OneOf(authModes...), def: "CONFIG_MAP"},
 	}}
 }

@@ -79,7 +79,7 @@ func (p *planner) componentDefault(f field) string {
 }
 
 func (p *planner) wantedTier() string {
-	if p.changed(p.Old, pTier) {
+	if p.edited(pTier) {
 		return Assume(p.New, "").Values[pTier]
 	}
 	return p.live[pTier]

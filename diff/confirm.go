@@ -68,9 +68,7 @@ func (p *planner) confirmed(action, subject string) bool {
 		p.note(NotChecked, pConfirm, "whether it holds %s:%s", action, subject)
 		return true
 	}
-	// If this is really a rollback, a line left in the old template must not allow these two.
-	distrusted := p.Direction == DirectionUnknown && (action == confirmReplace || action == confirmDowngrade)
-	return p.New.confirms(action, subject) && !distrusted
+	return p.New.confirms(action, subject)
 }
 
 func (p *planner) settleConfirmations() {

@@ -24,6 +24,8 @@ func Decide(in Input) Plan {
 	p := &planner{Input: in}
 	p.reportFaults()
 	switch {
+	case in.Direction == Rollback && in.Deployment.ChangedNothing:
+		p.note(Note, "", "the deployment changed nothing here, so there is nothing to undo")
 	case in.New.schema == profileSchema:
 		p.decideProfile()
 	case in.Name == "":
@@ -73,7 +75,7 @@ func (p *planner) reportFaults() {
 		old[f] = true
 	}
 	for _, f := range p.New.faults {
-		if p.Direction == Rollback || old[f] {
+		if p.Direction == Rollback || old[f] && !p.retrying() {
 			p.note(Warning, f.Path, "ignored: %s", f.Message)
 		} else {
 			p.refuse(f.Code, f.Path, "%s", f.Message)
@@ -92,6 +94,9 @@ func (p *planner) goForward() {
 	if len(p.plan.Causes) > 0 {
 		p.replace()
 		return
+	}
+	if p.retrying() {
+		p.checkRetry()
 	}
 	p.checkAll()
 	p.queue()

@@ -12,6 +12,7 @@ const pKey = "Config.encryptionConfig"
 func encryptionRule() *rule {
 	return &rule{
 		typ: Encryption, call: string(Encryption), oneWay: true, typical: 30 * time.Minute, check: checkEncryption, steps: encryptionSteps,
+		behind: func(live, want string) bool { return live != "" && want == "" },
 		fields: []field{{path: pKey, kind: leaf.Encryption}},
 	}
 }

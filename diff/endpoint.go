@@ -16,10 +16,10 @@ const (
 
 func endpointRule() *rule {
 	open := func(p *planner, _ field) string { return p.from.openCidrs() }
-	return &rule{typ: Endpoint, typical: 6 * time.Minute, check: checkEndpoint, harm: widensAccess, fields: []field{
-		{path: pPublic, kind: leaf.Boolean, def: "true"},
-		offByDefault(pPrivate),
-		{path: pCidrs, kind: leaf.Set(leaf.PublicCIDR), def: "0.0.0.0/0", when: isOn(pPublic), removed: open},
+	return &rule{typ: Endpoint, typical: 6 * time.Minute, check: checkEndpoint, fields: []field{
+		{path: pPublic, kind: leaf.Boolean, def: "true", loosens: opensEndpoint},
+		safeguard(pPrivate),
+		{path: pCidrs, kind: leaf.Set(leaf.PublicCIDR), def: "0.0.0.0/0", when: isOn(pPublic), removed: open, loosens: widensCidrs},
 	}}
 }
 
@@ -59,10 +59,13 @@ func (p *planner) checkBlankCidrs() {
 	}
 }
 
-func widensAccess(live, want Values) string {
-	outside := func(cidr string) bool { return !leaf.Within(cidr, live.list(pCidrs)) }
-	if want.on(pPublic) && (!live.on(pPublic) || slices.ContainsFunc(want.list(pCidrs), outside)) {
-		return "widen public access"
-	}
-	return ""
+func opensEndpoint(from, to Values) bool { return from[pPublic] == "false" && to.on(pPublic) }
+
+func widensCidrs(from, to Values) bool {
+	outside := func(cidr string) bool { return !leaf.Within(cidr, from.list(pCidrs)) }
+	return from.on(pPublic) && to.on(pPublic) && slices.ContainsFunc(to.list(pCidrs), outside)
 }
+
+// staysPrivate reports whether a rollback leaves the public endpoint off, where the old template has it on.
+// The ingress rules are then the only way in.
+func (p *planner) staysPrivate() bool { return opensEndpoint(p.want, Assume(p.New, "").Values) }

@@ -102,8 +102,6 @@ func referenceTable() string {
 		how, rollback := fmt.Sprintf("`%s`, about %s", r.typ, strings.NewReplacer("m0s", " min", "s", " s").Replace(r.typical.String())), "undoes it"
 		if r.oneWay {
 			rollback = "**keeps it**"
-		} else if r.harm != nil {
-			rollback = "undoes it, [with care](failures.md#undos-that-could-do-harm)"
 		}
 		for _, f := range r.fields {
 			removal := "sends the default"

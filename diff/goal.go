@@ -82,15 +82,27 @@ func (p *planner) changed(old Props, path string) bool {
 // touched reports whether this request sets a leaf.
 func (p *planner) touched(path string) bool {
 	_, declared := p.New.Values[path]
-	reconciles := p.Direction != Rollback && p.changed(p.base, pReconcile)
-	return p.changed(p.base, path) || reconciles && declared && !p.New.broken(path)
+	retried := declared && p.retrying()
+	return p.edited(path) || !p.New.broken(path) && (p.reconciles(path) || retried || p.changedUnseen(path))
 }
 
-// A leaf that starts to mean something travels as declared: public CIDRs, Auto Mode's pools.
+// reconciles reports whether a change of Reconcile sets a leaf again. A rollback takes that back where it knows what was found.
+func (p *planner) reconciles(path string) bool {
+	_, declared := p.New.Values[path]
+	_, found := p.found(path)
+	return declared && p.edited(pReconcile) && (p.Direction != Rollback || found)
+}
+
+// found is the value that a rollback returns a leaf to, if EKS's history shows it. Otherwise the old template stands for it.
+func (p *planner) found(path string) (string, bool) {
+	value, shown := p.Deployment.History.found[path]
+	return value, shown && p.Direction == Rollback
+}
+
+// becomesActive reports whether a leaf starts to mean something, and so travels as declared: public CIDRs, Auto Mode's pools.
 func (p *planner) becomesActive(r *rule, f field) bool {
-	// The step that a rollback undoes may still be running, and not show yet.
-	wasOff := !f.active(p.live) || p.Facts.Applied[r.typ] > 0 && !f.active(Assume(p.Old, "").Values)
-	if !wasOff || !f.active(p.want) || p.New.broken(f.path) {
+	beingTurnedOff := p.Direction == Rollback && p.Deployment.History.stands(r) && !f.active(p.deployed())
+	if wasOff := !f.active(p.live) || beingTurnedOff; !wasOff || !f.active(p.want) || p.New.broken(f.path) {
 		return false
 	}
 	// Undeclared, a sparse leaf is EKS's to choose, and a rollback has no cause to discard a list.
@@ -99,7 +111,9 @@ func (p *planner) becomesActive(r *rule, f field) bool {
 
 func (p *planner) setTarget(f field) {
 	value, declared := p.New.Values[f.path]
-	switch {
+	switch found, shown := p.found(f.path); {
+	case shown:
+		p.set(f.path, found)
 	case declared:
 		p.set(f.path, value)
 	case f.removed == nil:

@@ -9,20 +9,20 @@ import (
 // Direction says which way the stack is moving.
 type Direction string
 
-// DirectionUnknown counts as Forward, but ignores the confirmations that a rollback could trip.
+// The directions.
 const (
-	Forward          Direction = "forward"
-	Rollback         Direction = "rollback"
-	DirectionUnknown Direction = "unsure"
+	Forward  Direction = "forward"
+	Rollback Direction = "rollback"
 )
 
 // Input is all that a decision rests on.
 type Input struct {
-	Name      string // the physical id; empty on Create
-	Old, New  Props
-	Live      *Live // nil on Create, or when the resource is gone
-	Direction Direction
-	Facts     Facts
+	Name       string // the physical id; empty on Create
+	Old, New   Props
+	Live       *Live // nil on Create, or when the resource is gone
+	Direction  Direction
+	Deployment Deployment
+	Facts      Facts
 }
 
 // Lookup names a fact that a check needs from AWS.
@@ -48,10 +48,6 @@ type Facts struct {
 	Versions   map[string]types.ClusterVersionInformation
 	Nodegroups []string
 	NameInUse  *Live // what already has the declared name
-
-	// Applied counts, by type, the updates that succeeded or still run since the
-	// stack's update began. Only a rollback reads it.
-	Applied map[Type]int
 }
 
 // Subnet is where a subnet lies. An empty field is unknown.

@@ -23,7 +23,8 @@ func networkRule() *rule {
 }
 
 func egressRule() *rule {
-	return &rule{typ: Egress, oneWay: true, typical: 8 * time.Minute, check: checkEgress, fields: []field{
+	behind := func(live, want string) bool { return want == "AWS_MANAGED" && live != want }
+	return &rule{typ: Egress, oneWay: true, behind: behind, typical: 8 * time.Minute, check: checkEgress, fields: []field{
 		{path: pEgress, kind: leaf.OneOf(types.ControlPlaneEgressModeType("").Values()...), def: "AWS_MANAGED"},
 	}}
 }

@@ -61,7 +61,7 @@ func (p *planner) profileCauses() (causes []Change) {
 	for _, f := range profileFields {
 		c := Change{f.path, p.live[f.path], p.New.Values[f.path]}
 		switch {
-		case !p.changed(p.Old, f.path), c.Before == c.After:
+		case !p.compares(f.path), c.Before == c.After:
 		case f.path == pProfileName && c.After == "":
 		case f.path == pProfileSubnets && c.After == "" && c.Before != p.Old.Values[f.path]: // the old list was never applied
 		case p.unknown(f.path) && !plainlyDiffers(c):

@@ -85,7 +85,7 @@ func (p *Props) readUnknown(path string, raw any) {
 		}
 	}
 	if under(pTags, path) {
-		p.Values[tagPrefix+"*"], p.unknown[tagPrefix+"*"] = value, true
+		p.Values[anyTag], p.unknown[anyTag] = value, true
 	}
 }
 

@@ -52,7 +52,7 @@ func (p *planner) replacementCauses() (causes []Change) {
 			c.Before = cmp.Or(p.Old.Values[f.path], f.def)
 		}
 		switch {
-		case !p.changed(p.Old, f.path), c.Before == c.After:
+		case !p.compares(f.path), c.Before == c.After:
 		case f.path == pName && c.After == "":
 		case f.path == pServiceCidr && c.After == "" && slices.Contains(defaultServiceCidrs, c.Before):
 		case writeOnly(f.path) && p.Old.broken(f.path):
@@ -67,6 +67,11 @@ func (p *planner) replacementCauses() (causes []Change) {
 		causes = append(causes, Change{pSubnets, "subnets of " + p.Live.VPC, "subnets of " + vpc})
 	}
 	return causes
+}
+
+// compares reports whether a create-only leaf is checked against the resource. Reconcile does not reach these.
+func (p *planner) compares(path string) bool {
+	return p.changed(p.Old, path) || p.retrying() && p.New.Values[path] != ""
 }
 
 var placeholder = regexp.MustCompile(`\$\{[^}]*}`)

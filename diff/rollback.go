@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// rollBack plans the undo. Whatever would refuse a forward request is kept instead.
+// rollBack plans the undo of what the deployment did. It makes the checks of a forward
+// request, and where one would refuse, the setting stays as it is.
 func (p *planner) rollBack() {
 	if p.Live == nil {
 		p.note(Warning, "", "cluster %s is gone, so there is nothing to undo", p.Name)
@@ -18,30 +19,33 @@ func (p *planner) rollBack() {
 		}
 	}
 	p.keepOneWay()
-	keepIngress := p.keepHarmful()
+	if p.Deployment.History.Unreadable {
+		p.keepHarmful()
+	} else {
+		p.keepUntouched()
+	}
 	for p.keepRefused() {
 	}
 	p.queue()
-
-	goal := &p.plan.Goal
-	if keepIngress {
-		goal.Order = slices.DeleteFunc(goal.Order, func(t Type) bool { return t == RevokeIngress })
-	}
-	for _, t := range goal.Order {
-		// An even count is an update and its undo, as after continue-update-rollback.
-		if p.Facts.Applied[t]%2 == 1 {
-			goal.Force = append(goal.Force, t)
-		}
-	}
+	p.orderUndos()
 }
+
+// deployed is the cluster as the deployment declared it. A step that still runs is heading there, and does not show yet.
+func (p *planner) deployed() Values { return Assume(p.Old, "").Values }
 
 // keep takes a rule out of the goal.
 func (p *planner) keep(r *rule) {
 	for _, path := range r.leavesIn(p.plan.Goal) {
-		delete(p.plan.Goal.Set, path)
+		p.keepLeaf(path)
 	}
-	for _, f := range r.fields {
-		p.want[f.path] = p.live[f.path]
+}
+
+func (p *planner) keepLeaf(path string) {
+	delete(p.plan.Goal.Set, path)
+	if value, ok := p.live[path]; ok {
+		p.want[path] = value
+	} else {
+		delete(p.want, path)
 	}
 }
 
@@ -50,11 +54,10 @@ func (p *planner) keepOneWay() {
 		if !r.oneWay || !p.inGoal(r) {
 			continue
 		}
-		// A step that still runs does not show yet, and later checks must reckon with it.
+		// Later checks must reckon with a step that still runs.
 		path := r.fields[0].path
-		applied := p.Facts.Applied[r.typ] > 0 || r.typ == Upgrade && p.Facts.Applied[Downgrade] > 0
 		kept := p.live[path]
-		if applied && kept == p.want[path] {
+		if p.Deployment.History.stands(r) && kept == p.want[path] {
 			kept = cmp.Or(p.Old.Values[path], kept)
 		}
 		if kept != p.want[path] {
@@ -68,23 +71,37 @@ func (p *planner) keepOneWay() {
 	}
 }
 
-// keepHarmful holds back a harmful undo unless this deployment made the change that it undoes.
-func (p *planner) keepHarmful() (endpointKept bool) {
+// keepUntouched holds back the undo of each type that the deployment has not updated.
+func (p *planner) keepUntouched() {
 	for _, r := range rules {
-		if r.harm == nil || !p.inGoal(r) || p.Facts.Applied[r.typ] > 0 {
+		if r.immediate || !p.inGoal(r) || p.Deployment.History.updated(r) {
 			continue
 		}
-		changes := r.changes(p.live, p.want)
-		if len(changes) == 0 {
-			p.keep(r)
-		} else if harm := r.harm(p.live, p.want); harm != "" {
-			p.note(Kept, changes[0].Path, "stays %s: undoing it would %s, and the update history does not show that this deployment changed it",
-				Shown(changes[0].Before), harm)
-			p.keep(r)
-			endpointKept = endpointKept || r.typ == Endpoint
+		for _, c := range r.changes(p.live, p.want) {
+			p.note(Kept, c.Path, "stays %s: the update history does not show that this deployment changed it", Shown(c.Before))
+		}
+		p.keep(r)
+	}
+}
+
+// keepHarmful holds back what could do harm, for a rollback that cannot tell what its deployment did.
+func (p *planner) keepHarmful() {
+	const why = "stays %s: undoing it would %s, and the update history is unreadable"
+	deployed := p.deployed()
+	for _, r := range rules {
+		if r.harm != nil && p.inGoal(r) {
+			if harm := cmp.Or(r.harm(p.live, p.want), r.harm(deployed, p.want)); harm != "" {
+				p.note(Kept, r.fields[0].path, why, Shown(p.live[r.fields[0].path]), harm)
+				p.keep(r)
+			}
+		}
+		for _, f := range r.fields {
+			if _, set := p.plan.Goal.Set[f.path]; set && (f.loosened(p.live, p.want) || f.loosened(deployed, p.want)) {
+				p.note(Kept, f.path, why, Shown(p.live[f.path]), "loosen the cluster")
+				p.keepLeaf(f.path)
+			}
 		}
 	}
-	return endpointKept
 }
 
 // keepRefused drops the first rule that fails its check, which may rule out others in turn.
@@ -106,4 +123,28 @@ func (p *planner) keepProblems() (found bool) {
 	}
 	found, p.plan.Problems = len(p.plan.Problems) > 0, nil
 	return found
+}
+
+// orderUndos first undoes what had loosened the cluster, and marks the undos that are sent whatever the cluster reads.
+func (p *planner) orderUndos() {
+	goal, deployed := &p.plan.Goal, p.deployed()
+	rank := func(t Type) int {
+		tightens := func(f field) bool { return f.loosened(p.want, p.live) || f.loosened(p.want, deployed) }
+		switch {
+		case t.Immediate() && t != RevokeIngress:
+			return 0
+		case slices.ContainsFunc(t.rule().fields, tightens):
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(goal.Order, func(a, b Type) int { return rank(a) - rank(b) })
+	if p.staysPrivate() {
+		goal.Order = slices.DeleteFunc(goal.Order, func(t Type) bool { return t == RevokeIngress })
+	}
+	for _, t := range goal.Order {
+		if !t.Immediate() && p.Deployment.History.stands(t.rule()) {
+			goal.Force = append(goal.Force, t)
+		}
+	}
 }

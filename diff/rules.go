@@ -58,7 +58,9 @@ type rule struct {
 	checkVersion func(*planner)
 	// after names the steps that EKS wants first in this plan. Several flip with the direction of the change.
 	after func(*planner) []Type
-	// harm says what damage going from live to want would do, if any.
+	// behind, for a one-way rule, reports whether the cluster has moved past a value.
+	behind func(live, want string) bool
+	// harm says what going from live to want would destroy, if anything.
 	harm func(live, want Values) string
 	// steps replaces the usual single step.
 	steps func(r *rule, g Goal, live *Live, want Values) []Step

@@ -18,8 +18,19 @@ type field struct {
 	sparse bool
 	// decisive leaves the verdict open while the leaf's new value is not known. So does every one-way leaf.
 	decisive bool
+	// loosens, if set, reports whether going from one set of values to another weakens the cluster's defences at this leaf.
+	loosens func(from, to Values) bool
 	// removed, if set, replaces def as what removing the leaf sends. Nothing is sent if it is empty.
 	removed func(*planner, field) string
+}
+
+func (f field) loosened(from, to Values) bool { return f.loosens != nil && f.loosens(from, to) }
+
+// safeguard is a switch that protects the cluster while it is on.
+func safeguard(path string) field {
+	f := offByDefault(path)
+	f.loosens = func(from, to Values) bool { return from.on(path) && !to.on(path) }
+	return f
 }
 
 func offByDefault(path string) field { return field{path: path, kind: leaf.Boolean, def: "false"} }
@@ -33,23 +44,25 @@ func (f field) active(v Values) bool { return f.when == nil || f.when(v) }
 type schema struct {
 	name     string // the path of the resource's name
 	rules    []*rule
+	ruleOf   map[string]*rule // by the path of a field
 	fields   map[string]field
 	children map[string][]string
 	lenient  bool // for EKS's responses: keep any value, and find no fault
 }
 
 const (
-	pAssumeRole = "AssumeRoleArn"
-	pTimeout    = "ServiceTimeout"
-	pConfirm    = "Confirm"
-	pReconcile  = "Reconcile"
-	pToken      = "Config.clientRequestToken"
+	pAssumeRole   = "AssumeRoleArn"
+	pTimeout      = "ServiceTimeout"
+	pServiceToken = "ServiceToken"
+	pConfirm      = "Confirm"
+	pReconcile    = "Reconcile"
+	pToken        = "Config.clientRequestToken"
 )
 
 var commonFields = []field{
 	{path: pAssumeRole, kind: leaf.Text},
 	{path: pTimeout, kind: leaf.Between(1, 3600)},
-	{path: "ServiceToken", kind: leaf.Anything},
+	{path: pServiceToken, kind: leaf.Anything},
 	{path: "AttributesRevision", kind: leaf.Anything},
 	{path: pToken, kind: ownToken},
 }
@@ -76,6 +89,12 @@ func init() {
 
 func newSchema(name string, rules []*rule, fields []field) *schema {
 	s := &schema{name: name, rules: rules, fields: map[string]field{}, children: map[string][]string{}}
+	s.ruleOf = map[string]*rule{}
+	for _, r := range rules {
+		for _, f := range r.fields {
+			s.ruleOf[f.path] = r
+		}
+	}
 	for _, f := range fields {
 		s.fields[f.path] = f
 		parent := ""

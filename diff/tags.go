@@ -15,6 +15,7 @@ import (
 const (
 	pTags     = "Config.tags"
 	tagPrefix = pTags + "."
+	anyTag    = tagPrefix + "*" // stands for tags whose keys are not known
 )
 
 // The limit of 50 tags is on the result of each call, so removal goes first.
@@ -30,7 +31,11 @@ func tagRules() []*rule {
 
 // targetTags removes only the tags that a template has declared.
 func targetTags(p *planner) {
-	for _, path := range leaf.SortedSet(slices.Concat(tagPaths(p.base.Values), tagPaths(p.New.Values))) {
+	paths := tagPaths(p.New.Values)
+	for _, old := range p.earlier() {
+		paths = append(paths, tagPaths(old.Values)...)
+	}
+	for _, path := range leaf.SortedSet(paths) {
 		switch value, declared := p.New.Values[path]; {
 		case !p.touched(path):
 		case declared:

@@ -21,6 +21,7 @@ func versionRule() *rule {
 	return &rule{
 		typ: Upgrade, call: "UpdateClusterVersion", oneWay: true, typical: 15 * time.Minute,
 		target: targetVersion, check: checkVersion, steps: versionSteps,
+		behind: func(live, want string) bool { return leaf.Minor(want) < leaf.Minor(live) },
 		fields: []field{{path: pVersion, kind: leaf.Version, removed: stay}},
 	}
 }

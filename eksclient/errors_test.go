@@ -2,6 +2,7 @@ package eksclient
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -71,7 +72,7 @@ func TestWhatEKSsErrorsMean(t *testing.T) {
 	}
 }
 
-func described(t *testing.T, typ string, params ...string) Update {
+func described(t *testing.T, typ string, params ...string) diff.Update {
 	t.Helper()
 	var list []map[string]string
 	for i := 0; i < len(params); i += 2 {
@@ -97,5 +98,17 @@ func TestAnUpdateNamesItsStep(t *testing.T) {
 		if got := described(t, c.typ, c.param, c.value).Step.String(); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
+	}
+}
+
+func TestAnUpdateShowsWhatItSent(t *testing.T) {
+	endpoint := described(t, "EndpointAccessUpdate", "EndpointPublicAccess", "true", "publicAccessCidrs", `["52.95.20.9/24", "1.2.3.0/24"]`)
+	logging := described(t, "LoggingUpdate", "ClusterLogging", `{"clusterLogging":[{"types":["api"],"enabled":false}]}`)
+	other := described(t, "SomeNewUpdate", "SubnetIds", `["subnet-1"]`)
+	got := fmt.Sprint(endpoint.Sent, logging.Sent, other.Sent, logging.Unrecognised, other.Unrecognised)
+	want := "map[Config.resourcesVpcConfig.endpointPublicAccess:true Config.resourcesVpcConfig.publicAccessCidrs:1.2.3.0/24, 52.95.20.0/24] " +
+		"map[Config.logging.api:false] map[] false true"
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

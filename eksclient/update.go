@@ -3,8 +3,8 @@ package eksclient
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -14,26 +14,6 @@ import (
 	"github.com/cfn-eks/cfn-eks/diff"
 )
 
-// Update is an entry in a cluster's update history.
-type Update struct {
-	ID      string
-	Step    diff.StepID // that the update would belong to
-	Status  types.UpdateStatus
-	Created time.Time
-	Errors  string
-}
-
-// Succeeded reports whether the update ended well.
-func (u Update) Succeeded() bool { return u.Status == types.UpdateStatusSuccessful }
-
-// Failed reports whether the update ended badly.
-func (u Update) Failed() bool {
-	return u.Status == types.UpdateStatusFailed || u.Status == types.UpdateStatusCancelled
-}
-
-// Running reports whether the update has yet to end.
-func (u Update) Running() bool { return !u.Succeeded() && !u.Failed() }
-
 // UpdateIDs lists a cluster's updates, in no useful order (containers-roadmap#1439).
 func (c *Client) UpdateIDs(ctx context.Context, cluster string) ([]string, error) {
 	in := &eks.ListUpdatesInput{Name: &cluster}
@@ -42,12 +22,19 @@ func (c *Client) UpdateIDs(ctx context.Context, cluster string) ([]string, error
 }
 
 // Update describes one update.
-func (c *Client) Update(ctx context.Context, cluster, id string) (Update, error) {
+func (c *Client) Update(ctx context.Context, cluster, id string) (diff.Update, error) {
 	out, err := awscall.Call(ctx, c.caller, "eks:DescribeUpdate", "cluster "+cluster, c.eks().DescribeUpdate, &eks.DescribeUpdateInput{Name: &cluster, UpdateId: &id})
 	if err != nil {
-		return Update{}, err
+		return diff.Update{}, err
 	}
-	u := Update{ID: id, Step: diff.StepID{Type: diff.Type(out.Update.Type)}, Status: out.Update.Status, Created: aws.ToTime(out.Update.CreatedAt)}
+	typ := out.Update.Type
+	if typ == "ScalingTierConfigUpdate" { // the user guide's name for it
+		typ = types.UpdateTypeControlPlaneScalingConfigUpdate
+	}
+	u := diff.Update{
+		ID: id, Step: diff.StepID{Type: diff.Type(typ)}, Status: out.Update.Status, Created: aws.ToTime(out.Update.CreatedAt),
+		Sent: sentLeaves(out.Update.Params), Unrecognised: !slices.Contains(typ.Values(), typ),
+	}
 	for _, p := range out.Update.Params {
 		if p.Type == hopParams[u.Step.Type] {
 			u.Step.To = hopTarget(aws.ToString(p.Value))
@@ -71,6 +58,24 @@ func Detail(code string, message *string, resources []string) string {
 		text += " (" + strings.Join(resources, ", ") + ")"
 	}
 	return text
+}
+
+// sentLeaves reads the parameters of an endpoint or logging update. Each is JSON, and their names vary in letter case.
+func sentLeaves(params []types.UpdateParam) diff.Values {
+	config, vpc := map[string]any{}, map[string]any{}
+	for _, p := range params {
+		var value any
+		if json.Unmarshal([]byte(aws.ToString(p.Value)), &value) != nil {
+			continue
+		}
+		if strings.EqualFold(string(p.Type), string(types.UpdateParamTypeClusterLogging)) {
+			config["logging"] = value
+		} else {
+			vpc[string(p.Type)] = value // the reader knows the endpoint's three, and passes over the rest
+		}
+	}
+	config["resourcesVpcConfig"] = vpc
+	return diff.SentLeaves(config)
 }
 
 // hopParams has the parameter that tells the hops of a type apart.

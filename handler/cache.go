@@ -7,13 +7,13 @@ import (
 	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
-// cache is what a warm function keeps of a request between polls, to save calls.
+// cache is what a warm function keeps of a request between polls, to save calls. A cold poll does the same without it.
 type cache struct {
 	props   diff.Props
 	client  *eksclient.Client
-	running string                      // the update that the last poll waited for
-	ended   map[string]eksclient.Update // an update that has ended never changes
-	waiting string                      // what was last logged as the wait
+	running string                 // the update that the last poll waited for
+	ended   map[string]diff.Update // an update that has ended never changes
+	waiting string                 // what was last logged as the wait
 }
 
 type caches struct {
@@ -33,7 +33,7 @@ func (c *caches) of(e Event, fresh func() *cache) *cache {
 			c.byRequest = map[string]*cache{}
 		}
 		c.byRequest[key] = fresh()
-		c.byRequest[key].ended = map[string]eksclient.Update{}
+		c.byRequest[key].ended = map[string]diff.Update{}
 	}
 	return c.byRequest[key]
 }

@@ -18,14 +18,14 @@ type remover func(context.Context, *eksclient.Client) (outcome, error)
 
 // removeUnreported follows the failure of a request, and removes what it made that CloudFormation will never hear of.
 func (r request) removeUnreported(ctx context.Context, s State, cause error, remove remover) (outcome, error) {
-	_, cancelled := errors.AsType[stackMovedOnError](cause)
+	moved, cancelled := errors.AsType[stackMovedOnError](cause)
 	deleteFollows := r.RequestType == typeCreate && r.PhysicalID == s.Name && !cancelled
-	if !s.Creates || deleteFollows {
+	if !s.Creates || deleteFollows || moved.Answered {
 		return outcome{}, cause
 	}
 	out, err := recoverPanic(r.log, func() (outcome, error) { return remove(ctx, r.eks.WithRetry(awscall.CleaningUp)) })
 	if awscall.Retryable(err) || awscall.Is(err, awscall.InUse) {
-		out, err = waiting("%v", err), nil
+		out, err = heldUpBy(err), nil
 	}
 	obstacle := out.waiting
 	switch {
@@ -54,7 +54,7 @@ func (c cluster) CleanUp(ctx context.Context, s State, cause error) (outcome, er
 		case neverActive:
 		case c.RequestType == typeUpdate && c.PhysicalID == s.Name:
 			return outcome{}, nil // made again under its own name, so the stack knows it
-		case !c.undoesCreation(ctx, cause, aws.ToTime(made.CreatedAt)):
+		case !c.undoesCreation(ctx, aws.ToTime(made.CreatedAt)):
 			return outcome{}, fmt.Errorf("it is %s", made.Status)
 		}
 		_, err = c.start(ctx, client, eksclient.TargetOf(made, c.owner), diff.NewStep(diff.DeleteCluster, s.Name))
@@ -69,7 +69,7 @@ func (p profile) CleanUp(ctx context.Context, s State, cause error) (outcome, er
 		if made == nil || made.Status == types.FargateProfileStatusDeleting || !p.props.Matches(diff.LiveProfile(made)) {
 			return outcome{}, err
 		}
-		wasThereBefore := aws.ToTime(made.CreatedAt).Before(s.Issued.Add(-slack))
+		wasThereBefore := aws.ToTime(made.CreatedAt).Before(s.opened())
 		stackKnowsIt := p.RequestType == typeUpdate && p.PhysicalID == s.Name
 		switch {
 		case wasThereBefore || stackKnowsIt:

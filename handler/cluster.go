@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/awscall"
@@ -17,45 +18,66 @@ type cluster struct{ request }
 
 // Decide refuses the request, creates a cluster, or fixes the goal that the polls follow.
 func (c cluster) Decide(ctx context.Context, s State) (Result, error) {
-	stack := c.readStackState(ctx, s)
-	s.Direction = stack.direction
-	if stack.abandoned != nil {
-		return c.answerRepeat(ctx, s, stack.abandoned)
+	place, unplaced := c.locate(ctx, s)
+	s = c.placed(s, place)
+	switch {
+	case errors.Is(unplaced, errNotAwaited):
+		return c.answerRepeat(ctx, s)
+	case s.rollingBack():
+		return c.decideRollback(ctx, s, place)
 	}
-	in := c.input(s)
-	seen, err := c.observe(ctx, s, in)
-	if err != nil {
-		return Result{}, err
-	}
-	s.Name = in.Name
-	if s.rollingBack() {
-		return c.decideRollback(ctx, s, in, seen, stack.began)
-	}
-
-	plan, _ := c.deciding(s).Plan(ctx, seen, in)
-	if s, err = c.follow(s, plan); err != nil {
-		return Result{}, stack.explain(c.request, err)
-	}
-	if plan.Verdict == diff.Create || plan.Verdict == diff.Replace {
+	s, plan, seen, err := c.planForward(ctx, s, place, unplaced)
+	switch {
+	case err != nil:
+		return Result{}, beforeAnyWrite(err)
+	case plan.Verdict == diff.Create || plan.Verdict == diff.Replace:
 		return c.create(ctx, s, plan.Steps[0], seen.Cluster)
 	}
-	if plan.Goal.UsesHistory() {
-		s, _, err = c.openHistory(ctx, s, false)
-	}
-	return c.decided(s), err
+	return c.decided(s), nil
 }
 
-// answerRepeat serves a request that nobody waits for. It writes nothing.
-func (c cluster) answerRepeat(ctx context.Context, s State, abandoned error) (Result, error) {
-	if c.RequestType != typeCreate {
-		return Result{}, abandoned
+// planForward makes every read and check, and no write. unreadable is why the stack could not be read, if so.
+func (c cluster) planForward(ctx context.Context, s State, place placement, unreadable error) (
+	_ State, plan diff.Plan, seen eksclient.Observation, err error,
+) {
+	in := c.inputAt(ctx, s, place)
+	s.Name = in.Name
+	if seen, err = c.observe(ctx, s, in); err != nil {
+		return s, plan, seen, err
 	}
+	historyRead := in.Deployment.Resumed && seen.Cluster != nil
+	if historyRead {
+		if s, in.Deployment.History, err = c.readDeployment(ctx, s, place); err != nil {
+			return s, plan, seen, err
+		}
+	}
+	plan, _ = c.deciding(s).Plan(ctx, seen, in)
+	if unreadable != nil && plan.Verdict != diff.NoChange {
+		return s, plan, seen, withoutStack(unreadable)
+	}
+	s, err = c.follow(s, plan)
+	if inPlace := plan.Verdict == diff.InPlace || plan.Verdict == diff.NoChange; inPlace && plan.Goal.UsesHistory() && !historyRead {
+		s, err = c.openForward(ctx, s)
+	}
+	return s, plan, seen, err
+}
+
+// answerRepeat serves a request that nobody waits for. It writes nothing, but follows a cluster that an earlier delivery made.
+func (c cluster) answerRepeat(ctx context.Context, s State) (Result, error) {
 	made, err := c.deciding(s).Cluster(ctx, c.newName())
 	if made == nil || !c.owner.Made(made.Tags) {
-		return Result{}, errors.Join(abandoned, err)
+		return Result{}, errors.Join(errNotAwaited, err)
 	}
-	s.Name, s.Creates = *made.Name, true
-	return Result{PhysicalID: s.Name, State: &s}, nil
+	s.Name, s.Creates, s.Opened = *made.Name, true, aws.ToTime(made.CreatedAt)
+	return c.created(s), nil
+}
+
+// created is onEvent's result once the cluster exists. A replacement takes its new id only on its last poll.
+func (c cluster) created(s State) Result {
+	if c.RequestType == typeCreate {
+		return Result{PhysicalID: s.Name, State: &s}
+	}
+	return c.decided(s)
 }
 
 func (c cluster) observe(ctx context.Context, s State, in diff.Input) (eksclient.Observation, error) {
@@ -85,11 +107,7 @@ func (c cluster) create(ctx context.Context, s State, step diff.Step, replaced *
 			return Result{}, err
 		}
 	}
-	// A replacement takes its new id only on its last poll.
-	if c.RequestType == typeCreate {
-		return Result{PhysicalID: s.Name, State: &s}, nil
-	}
-	return c.decided(s), nil
+	return c.created(s), nil
 }
 
 // unlessMadeAlready words a failed CreateCluster. It is nil if an earlier try or delivery made the cluster.

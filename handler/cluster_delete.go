@@ -18,13 +18,23 @@ type clusterDeletion struct {
 	makesNothing
 }
 
-func (d clusterDeletion) Decide(_ context.Context, s State) (Result, error) {
+func (d clusterDeletion) Decide(ctx context.Context, s State) (Result, error) {
 	if d.hasPlaceholderID(d.props.Name()) {
 		d.log.Info("nothing to delete", "id", d.PhysicalID)
-	} else {
-		s.Name = d.PhysicalID
+		return d.decided(s), nil
 	}
-	return d.decided(s), nil
+	place, unplaced := d.locate(ctx, s)
+	if unplaced == nil {
+		s = d.placed(s, place)
+		s.Name = d.PhysicalID
+		return d.decided(s), nil
+	}
+	// A request that needs no write needs no stack.
+	live, err := d.deciding(s).ClusterUnlessGone(ctx, d.PhysicalID)
+	if err == nil && (live == nil || d.owner.Foreign(live.Tags)) {
+		return d.decided(s), nil
+	}
+	return Result{}, beforeAnyWrite(withoutStack(unplaced))
 }
 
 func (d clusterDeletion) Poll(ctx context.Context, s State) (outcome, error) {
@@ -62,11 +72,11 @@ func (d clusterDeletion) explain(ctx context.Context, live *types.Cluster, err e
 	blockers, unreadable := d.eks.Blockers(ctx, *live.Name)
 	switch {
 	case awscall.Retryable(unreadable) || awscall.Is(unreadable, awscall.Gone):
-		return waiting("%v", unreadable), nil
+		return heldUpBy(unreadable), nil
 	case unreadable != nil:
 		return outcome{}, fmt.Errorf("%w; listing what holds it: %w", err, unreadable)
 	case len(blockers) > 0:
 		return outcome{}, fmt.Errorf("cluster %s cannot be deleted while it has %s: delete them first", *live.Name, listed(blockers))
 	}
-	return waiting("%v", err), nil
+	return heldUpBy(err), nil
 }

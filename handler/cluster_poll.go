@@ -18,17 +18,16 @@ import (
 // Poll reads the cluster and its history, and then does what view.next chooses.
 func (c cluster) Poll(ctx context.Context, s State) (outcome, error) {
 	out, err := c.pollSteps(ctx, s)
-	if err != nil || out.waiting != "" {
+	if err != nil {
 		return out, err
 	}
-	return c.discardOrphans(ctx, s, out), nil
+	if out.waiting == "" {
+		out = c.discardOrphans(ctx, s, out)
+	}
+	return c.whileCreating(ctx, s, out)
 }
 
 func (c cluster) pollSteps(ctx context.Context, s State) (outcome, error) {
-	hold, err := c.watchStack(ctx, s)
-	if err != nil {
-		return outcome{}, err
-	}
 	if s.Name == "" {
 		return c.clusterDone(&types.Cluster{Name: &c.PhysicalID}), nil
 	}
@@ -47,7 +46,7 @@ func (c cluster) pollSteps(ctx context.Context, s State) (outcome, error) {
 	if live == nil || c.owner.Unusable(live) != nil {
 		return c.handleMissingCluster(s, live)
 	}
-	v := view{State: s, now: c.now(), cluster: live, hold: hold}
+	v := view{State: s, now: c.now(), cluster: live}
 	if v.needsHistory() {
 		if v.history, err = c.readHistory(ctx, s); err != nil {
 			return retryOrFail(err)
@@ -55,6 +54,7 @@ func (c cluster) pollSteps(ctx context.Context, s State) (outcome, error) {
 		if v.steps, err = c.remaining(ctx, s, live); err != nil {
 			return retryOrFail(err)
 		}
+		v.history = v.history.attributed(v.expected())
 	}
 	return c.advance(ctx, v)
 }
@@ -96,6 +96,9 @@ func (c cluster) advance(ctx context.Context, v view) (outcome, error) {
 			c.cache.running, out = next.updateID, waiting("%s", next.reason)
 		case fail:
 			err = errors.New(next.reason)
+		case askStack:
+			out, err = c.mayWrite(ctx, v.State)
+			v.stackAgrees = true
 		case start:
 			out, err = c.run(ctx, v, next.step)
 		case recheck:
@@ -108,7 +111,9 @@ func (c cluster) advance(ctx context.Context, v view) (outcome, error) {
 			out.tally = v.tally()
 			return out, nil
 		}
-		v.done = append(v.done, next.step.ID)
+		if next.kind != askStack {
+			v.done = append(v.done, next.step.ID)
+		}
 	}
 }
 
@@ -122,7 +127,7 @@ func (c cluster) run(ctx context.Context, v view, step diff.Step) (outcome, erro
 		c.cache.running = id
 		return waiting("%s", stillRunning(step.ID, id)), nil
 	case awscall.Retryable(err), awscall.Is(err, awscall.InUse):
-		return waiting("%v", err), nil
+		return heldUpBy(err), nil
 	case awscall.Is(err, awscall.Denied):
 		return outcome{}, err
 	case awscall.Is(err, awscall.NoChange) && !step.ClearsSecurityGroups():

@@ -12,33 +12,35 @@ import (
 
 	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/diff/leaf"
 	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
-// decideRollback never refuses. began is when the update that it undoes began, if known.
-func (c cluster) decideRollback(ctx context.Context, s State, in diff.Input, seen eksclient.Observation, began time.Time) (Result, error) {
-	if seen.Cluster == nil || seen.Unusable != nil { // which is as good as gone
-		s.Name, s.Discard = "", c.findOrphans(ctx, s, in.Old, began)
-		s, err := c.follow(s, diff.Decide(in))
-		return c.decided(s), err
-	}
-	if original := c.replacedBy(ctx, s, seen.Cluster, began); original != "" {
-		c.log.Warn("going back to the cluster that this one replaced", "cluster", original)
-		s.Name = original
-		return c.decided(s), nil
-	}
-	s.Discard = c.findOrphans(ctx, s, in.Old, began)
-
-	s, earlier, err := c.openHistory(ctx, s, true)
+// decideRollback never refuses.
+func (c cluster) decideRollback(ctx context.Context, s State, place placement) (Result, error) {
+	in := c.inputAt(ctx, s, place)
+	seen, err := c.observe(ctx, s, in)
 	if err != nil {
-		s.HistoryIncomplete = true
-		c.log.Warn("the update history is unreadable", "error", err.Error())
+		return Result{}, err
 	}
-	in.Facts.Applied = map[diff.Type]int{}
-	for _, u := range earlier {
-		if !u.Failed() && !began.IsZero() && u.Created.After(began) {
-			in.Facts.Applied[u.Step.Type]++
+	if seen.Cluster == nil || seen.Unusable != nil {
+		seen = eksclient.Observation{} // as good as gone
+	} else {
+		s.Name = in.Name
+		if original := c.replacedBy(ctx, s, seen.Cluster, place.Began); original != "" {
+			c.log.Warn("going back to the cluster that this one replaced", "cluster", original)
+			s.Name = original
+			return c.decided(s), nil
 		}
+	}
+	if s.Name != "" && !in.Deployment.ChangedNothing {
+		if s, in.Deployment.History, err = c.readDeployment(ctx, s, place); err != nil {
+			s.HistoryIncomplete, in.Deployment.History = true, diff.History{Unreadable: true}
+			c.log.Warn("the update history is unreadable, so nothing is undone that would loosen the cluster", "error", err.Error())
+		}
+	}
+	for _, failed := range append([]diff.Props{in.Old}, in.Deployment.Attempts...) {
+		s.Discard = leaf.SortedSet(append(s.Discard, c.findOrphans(ctx, s, failed, place.Began)...))
 	}
 	plan, _ := c.deciding(s).Plan(ctx, seen, in)
 	s, err = c.follow(s, plan)

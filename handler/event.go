@@ -45,13 +45,12 @@ type Progress struct {
 	Data       map[string]string `json:",omitempty"`
 }
 
-// issued is when CloudFormation made the request, which is when it signed the ResponseURL.
-// Lambda may deliver an event twice, and up to six hours late.
-func (e Event) issued(now time.Time) time.Time {
+// issued guesses when CloudFormation made the request, from the date in its ResponseURL. How the two
+// relate is unconfirmed, so the date may take only a sixth of the request's time.
+func (e Event) issued(now time.Time, limit time.Duration) time.Time {
 	if u, err := url.Parse(e.ResponseURL); err == nil {
-		signed, err := time.Parse("20060102T150405Z", u.Query().Get("X-Amz-Date"))
-		if err == nil && !signed.After(now) && now.Sub(signed) <= 6*time.Hour {
-			return signed
+		if signed, err := time.Parse("20060102T150405Z", u.Query().Get("X-Amz-Date")); err == nil && signed.Before(now) {
+			return now.Add(-min(now.Sub(signed), limit/6))
 		}
 	}
 	return now

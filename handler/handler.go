@@ -69,7 +69,8 @@ func (h *Handler) OnEvent(ctx context.Context, e Event) (Result, error) {
 	}
 	ctx, cancel := WithDeadlineMargin(ctx, replyTime)
 	defer cancel()
-	result, err := recoverPanic(r.log, func() (Result, error) { return resourceFor(r).Decide(ctx, r.timed(e.issued(h.Now()))) })
+	state := r.timed(e.issued(h.Now(), r.props.Timeout()))
+	result, err := recoverPanic(r.log, func() (Result, error) { return resourceFor(r).Decide(ctx, state) })
 	if err != nil {
 		return Result{}, r.fail(err)
 	}
@@ -87,7 +88,7 @@ func (h *Handler) IsComplete(ctx context.Context, e Event) (Progress, error) {
 
 	state := *e.State
 	out, err := recoverPanic(r.log, func() (outcome, error) { return resourceFor(r).Poll(ctx, state) })
-	if err == nil && out.waiting != "" && state.lateAt(h.Now()) {
+	if err == nil && out.outOfTime(state, h.Now()) {
 		err = r.timedOut(state, out)
 	}
 	if err != nil {

@@ -18,23 +18,24 @@ type view struct {
 	State
 	now     time.Time
 	cluster *types.Cluster
-	hold    string // why no step may start in this poll
 
 	// These two are read only if needsHistory.
 	history history
 	steps   []diff.Step // that the cluster still lacks
 
-	done []diff.StepID // what this poll has finished since it read
+	stackAgrees bool          // this poll has made sure that the stack still waits
+	done        []diff.StepID // what this poll has finished since it read
 }
 
 type actionKind string
 
 const (
-	finish  actionKind = "finish"
-	wait    actionKind = "wait"
-	fail    actionKind = "fail"
-	start   actionKind = "start"
-	recheck actionKind = "recheck" // fail, unless the cluster shows the step done after all
+	finish   actionKind = "finish"
+	wait     actionKind = "wait"
+	fail     actionKind = "fail"
+	askStack actionKind = "ask the stack" // whether it still waits, before the poll's first write
+	start    actionKind = "start"
+	recheck  actionKind = "recheck" // fail, unless the cluster shows the step done after all
 )
 
 type action struct {
@@ -118,8 +119,19 @@ func (v view) left() (left []diff.StepID) {
 	return left
 }
 
-func (v view) failedUpdate() *eksclient.Update {
-	return v.history.find(slices.Concat(v.Queue, v.left()), eksclient.Update.Failed)
+// expected lists the steps as first planned, and then any that the cluster has come to lack since.
+func (v view) expected() []diff.StepID {
+	all := slices.Clone(v.Queue)
+	for _, step := range v.steps {
+		if !slices.Contains(all, step.ID) {
+			all = append(all, step.ID)
+		}
+	}
+	return all
+}
+
+func (v view) failedUpdate() *diff.Update {
+	return v.history.find(slices.Concat(v.Queue, v.left()), diff.Update.Failed)
 }
 
 // tally ends a reason with the steps that are done and those that are not.
@@ -132,11 +144,11 @@ func (v view) tally() string {
 		left = append(left, u.Step)
 	}
 	finished := slices.DeleteFunc(slices.Clone(v.Queue), func(id diff.StepID) bool { return slices.Contains(left, id) })
-	return fmt.Sprintf(". Done: %s. Not done: %s", listed(finished), listed(left))
+	return fmt.Sprintf(". Done: %s. %s %s", listed(finished), notDone, listed(left))
 }
 
 // awaitVisible deals with a step that EKS calls successful while the cluster reads otherwise.
-func (v view) awaitVisible(step diff.Step, u eksclient.Update) action {
+func (v view) awaitVisible(step diff.Step, u diff.Update) action {
 	c := step.Changes[0]
 	a := because(wait, "%s (update %s) succeeded, but %s still reads %s, not %s", u.Step, u.ID, c.Path, diff.Shown(c.Before), diff.Shown(c.After))
 	if v.now.Sub(u.Created) >= max(3*step.Typical(), 5*time.Minute) {
@@ -183,7 +195,7 @@ func (v view) mustWaitForRunning() bool {
 
 func (v view) startIfAllowed(step diff.Step) action {
 	timeLeft := v.Deadline.Sub(v.now)
-	isOneWay := func(u eksclient.Update) bool { return u.Step.Type.OneWay() }
+	isOneWay := func(u diff.Update) bool { return u.Step.Type.OneWay() }
 	secondOneWay := step.ID.Type.OneWay() && v.history.find(v.Queue, isOneWay) != nil
 	switch {
 	case step.ID.Type.Immediate():
@@ -195,8 +207,8 @@ func (v view) startIfAllowed(step diff.Step) action {
 		return because(fail, "%s cannot be undone and typically takes %.0f minutes, but %.0f are left, so it was not started. %s",
 			step.ID, step.Typical().Minutes(), timeLeft.Minutes(), splitAdvice)
 	}
-	if v.hold != "" {
-		return because(wait, "%s", v.hold)
+	if !v.stackAgrees {
+		return action{kind: askStack}
 	}
 	return action{kind: start, step: step}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/eksclient"
 )
 
 var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -26,7 +25,7 @@ func stepIDs(names string) (ids []diff.StepID) {
 func viewOf(queue, lacks string, edits ...func(*view)) view {
 	v := view{
 		State: State{Name: "prod", Direction: diff.Forward, Queue: stepIDs(queue), Deadline: noon.Add(30 * time.Minute)},
-		now:   noon, cluster: &types.Cluster{Status: types.ClusterStatusActive},
+		now:   noon, stackAgrees: true, cluster: &types.Cluster{Status: types.ClusterStatusActive},
 	}
 	for _, id := range v.Queue {
 		v.Goal.Order = append(v.Goal.Order, id.Type)
@@ -42,7 +41,7 @@ func viewOf(queue, lacks string, edits ...func(*view)) view {
 
 func update(step string, status types.UpdateStatus) func(*view) {
 	return func(v *view) {
-		u := eksclient.Update{ID: "u1", Step: stepIDs(step)[0], Status: status, Created: noon.Add(-time.Minute)}
+		u := diff.Update{ID: "u1", Step: stepIDs(step)[0], Status: status, Created: noon.Add(-time.Minute)}
 		v.history.fresh = append(v.history.fresh, u)
 		if u.Running() {
 			v.history.running = &u
@@ -93,7 +92,7 @@ func TestThePollsChoice(t *testing.T) {
 		"a first one-way step, late":  {viewOf(hops, hops, after(20)), "start " + upgrade},
 		"a second in time":            {viewOf(hops, "VersionUpdate 1.35", succeeded(upgrade)), "start VersionUpdate 1.35"},
 		"a second without its time":   {viewOf(hops, "VersionUpdate 1.35", succeeded(upgrade), after(20)), "fail VersionUpdate 1.35 cannot be undone"},
-		"held":                        {viewOf(both, both, func(v *view) { v.hold = "throttled" }), "wait throttled"},
+		"before the first write":      {viewOf(both, both, func(v *view) { v.stackAgrees = false }), "ask the stack"},
 	} {
 		a := c.view.next()
 		if got := strings.Join(strings.Fields(string(a.kind)+" "+a.step.ID.String()+" "+a.reason), " "); !strings.HasPrefix(got, c.want) {

@@ -22,27 +22,33 @@ func (r request) profileTarget(name string) eksclient.Target {
 }
 
 func (p profile) Decide(ctx context.Context, s State) (Result, error) {
-	stack := p.readStackState(ctx, s)
-	if stack.abandoned != nil {
-		return Result{}, stack.abandoned
+	s, plan, err := p.plan(ctx, s)
+	switch {
+	case err != nil:
+		return Result{}, beforeAnyWrite(err)
+	case plan.Verdict == diff.Create || plan.Verdict == diff.Replace:
+		return p.create(ctx, s, plan.Steps[0])
 	}
-	s.Direction = stack.direction
-	in, client := p.input(s), p.deciding(s)
-	seen, err := client.Observe(ctx, diff.Profile, p.profileTarget(in.Name))
+	return p.decided(s), nil
+}
+
+func (p profile) plan(ctx context.Context, s State) (_ State, plan diff.Plan, err error) {
+	place, unplaced := p.locate(ctx, s)
+	s = p.placed(s, place)
+	in := p.inputAt(ctx, s, place)
+	seen, err := p.deciding(s).Observe(ctx, diff.Profile, p.profileTarget(in.Name))
 	if err != nil {
-		return Result{}, err
+		return s, plan, err
 	}
 	if seen.Live != nil {
 		s.Name = in.Name
 	}
-	plan, _ := client.Plan(ctx, seen, in)
-	if s, err = p.follow(s, plan); err != nil {
-		return Result{}, stack.explain(p.request, err)
+	plan, _ = p.deciding(s).Plan(ctx, seen, in)
+	if unplaced != nil && plan.Verdict != diff.NoChange {
+		return s, plan, withoutStack(unplaced)
 	}
-	if plan.Verdict == diff.Create || plan.Verdict == diff.Replace {
-		return p.create(ctx, s, plan.Steps[0])
-	}
-	return p.decided(s), nil
+	s, err = p.follow(s, plan)
+	return s, plan, err
 }
 
 func (p profile) create(ctx context.Context, s State, step diff.Step) (Result, error) {
@@ -63,10 +69,14 @@ func (p profile) create(ctx context.Context, s State, step diff.Step) (Result, e
 }
 
 func (p profile) Poll(ctx context.Context, s State) (outcome, error) {
-	hold, err := p.watchStack(ctx, s)
+	out, err := p.pollProfile(ctx, s)
 	if err != nil {
-		return outcome{}, err
+		return out, err
 	}
+	return p.whileCreating(ctx, s, out)
+}
+
+func (p profile) pollProfile(ctx context.Context, s State) (outcome, error) {
 	if s.Name == "" {
 		return profileDone("", nil), nil
 	}
@@ -75,7 +85,7 @@ func (p profile) Poll(ctx context.Context, s State) (outcome, error) {
 	case err != nil:
 		return retryOrFail(err)
 	case live == nil && s.Creates:
-		return p.takeTurn(ctx, s, hold)
+		return p.takeTurn(ctx, s)
 	case live == nil && s.rollingBack():
 		return profileDone("", nil), nil
 	case live == nil:
@@ -87,13 +97,16 @@ func (p profile) Poll(ctx context.Context, s State) (outcome, error) {
 	case live.Status != types.FargateProfileStatusActive && (s.Creates || !s.rollingBack()):
 		return outcome{}, profileFailure(live)
 	}
-	return p.retag(ctx, s, live, hold)
+	return p.retag(ctx, s, live)
 }
 
 // takeTurn creates the profile when it can: EKS changes one profile of a cluster at a time.
-func (p profile) takeTurn(ctx context.Context, s State, hold string) (outcome, error) {
-	if hold != "" || s.lateAt(p.now()) {
+func (p profile) takeTurn(ctx context.Context, s State) (outcome, error) {
+	if s.lateAt(p.now()) {
 		return waiting("profile %s has not been created", s.Name), nil
+	}
+	if held, err := p.mayWrite(ctx, s); err != nil || held.waiting != "" {
+		return held, err
 	}
 	_, err := p.start(ctx, p.eks, p.profileTarget(s.Name), p.props.Creation())
 	if awscall.Ignore(err, awscall.Exists, awscall.InUse) != nil {
@@ -102,13 +115,15 @@ func (p profile) takeTurn(ctx context.Context, s State, hold string) (outcome, e
 	return waiting("profile %s is still CREATING", s.Name), nil
 }
 
-func (p profile) retag(ctx context.Context, s State, live *types.FargateProfile, hold string) (outcome, error) {
+func (p profile) retag(ctx context.Context, s State, live *types.FargateProfile) (outcome, error) {
 	steps, err := s.Goal.Steps(diff.LiveProfile(live))
 	if err != nil {
 		return outcome{}, err
 	}
-	if len(steps) > 0 && hold != "" {
-		return waiting("%s", hold), nil
+	if len(steps) > 0 {
+		if held, err := p.mayWrite(ctx, s); err != nil || held.waiting != "" {
+			return held, err
+		}
 	}
 	target := p.profileTarget(s.Name)
 	target.ARN = aws.ToString(live.FargateProfileArn)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cfn-eks/cfn-eks/diff"
@@ -47,6 +48,20 @@ func (e Event) truncateReason(err error) error {
 	return errors.New(text)
 }
 
+// A rollback looks for these two in the reasons of the requests that it undoes, so they never change.
+const (
+	unchanged = "and nothing was changed"
+	notDone   = "Not done:"
+)
+
+// beforeAnyWrite marks the failure of a request that has written nothing.
+func beforeAnyWrite(err error) error {
+	if _, refused := errors.AsType[*refusal](err); refused || errors.Is(err, errNotAwaited) {
+		return err
+	}
+	return fmt.Errorf("Failed, %s: %w", unchanged, err) //nolint:staticcheck // it opens a reason, as a refusal does
+}
+
 // refusal is a plan that was refused before any write.
 type refusal struct {
 	plan  diff.Plan
@@ -57,7 +72,7 @@ func (r *refusal) Error() string { return r.text(1 << 30) }
 
 // text cuts each problem's advice to width characters.
 func (r *refusal) text(width int) string {
-	parts := []string{"Refused, and nothing was changed."}
+	parts := []string{"Refused, " + unchanged + "."}
 	if r.plan.Confirm != "" {
 		parts = append(parts, "If this is meant, add to the resource's properties: "+r.plan.Confirm+".")
 	}
@@ -79,11 +94,16 @@ func (r *refusal) text(width int) string {
 const splitAdvice = "Split the change: deploy the steps that are done first, and the rest after that"
 
 func (r request) timedOut(s State, last outcome) error {
+	slowSteps := slices.DeleteFunc(slices.Clone(s.Queue), func(id diff.StepID) bool { return id.Type.Immediate() })
 	advice := "EKS carries on by itself: deploy again when it has finished"
 	switch {
+	case last.trouble && s.rollingBack():
+		advice = "Continue the rollback once that has passed"
+	case last.trouble:
+		advice = "Deploy again once that has passed"
 	case s.rollingBack():
 		advice = "EKS carries on by itself: continue the rollback when it has finished"
-	case r.RequestType == typeUpdate && !s.Creates:
+	case len(slowSteps) > 1 && !s.Creates:
 		advice = splitAdvice + ", once EKS has finished"
 	}
 	return fmt.Errorf("out of time after %.0f minutes: %s. %s%s", r.now().Sub(s.Issued).Minutes(), last.waiting, advice, last.tally)

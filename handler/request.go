@@ -96,8 +96,8 @@ func (r request) timed(issued time.Time) State {
 // decided is onEvent's result for a request that keeps its physical id.
 func (r request) decided(s State) Result { return Result{PhysicalID: r.PhysicalID, State: &s} }
 
-func (r request) input(s State) diff.Input {
-	in := diff.Input{New: r.props, Direction: s.Direction}
+func (r request) input() diff.Input {
+	in := diff.Input{Old: diff.Read(r.kind, nil), New: r.props, Direction: diff.Forward}
 	if r.RequestType == typeUpdate {
 		in.Name, in.Old = r.PhysicalID, readProps(r.kind, r.OldResourceProperties)
 	}

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"strings"
@@ -16,6 +17,7 @@ const stateVersion = 1
 type State struct {
 	Version   int            `json:"v"`
 	Issued    time.Time      `json:"issued"`
+	Opened    time.Time      `json:"opened,omitzero"` // on AWS's clock; 0.1.0 did not write it
 	Deadline  time.Time      `json:"deadline"`
 	Direction diff.Direction `json:"direction,omitempty"`
 
@@ -29,12 +31,17 @@ type State struct {
 
 	Seen    idSet    `json:"seen,omitempty"`    // updates from before this request
 	Running []string `json:"running,omitempty"` // those of them that had not ended
-	// A rollback goes ahead even if it could not list the earlier updates, or not describe each of them.
-	HistoryListFailed bool `json:"unlisted,omitempty"`
+	// HistoryIncomplete marks a rollback that went ahead although it could not read the earlier updates.
 	HistoryIncomplete bool `json:"unread,omitempty"`
 }
 
 func (s State) rollingBack() bool { return s.Direction == diff.Rollback }
+
+// opened is when the request began, for comparing with the times of stack events and updates.
+func (s State) opened() time.Time { return cmp.Or(s.Opened, s.Issued) }
+
+// covers reports whether an update is new enough to be one of the request's steps.
+func (s State) covers(u diff.Update) bool { return u.Created.After(s.opened()) }
 
 func (s State) lateAt(now time.Time) bool { return !now.Before(s.Deadline) }
 

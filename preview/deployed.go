@@ -95,7 +95,7 @@ func (d *deployed) read(ctx context.Context, cfn *cfnclient.Client, s *template.
 		return err
 	}
 	for _, r := range resources {
-		d.ids[s.Key()+"/"+aws.ToString(r.LogicalResourceId)] = aws.ToString(r.PhysicalResourceId)
+		d.ids[s.Key()+"/"+r.LogicalID] = r.PhysicalID
 	}
 	for _, r := range s.Declared() {
 		nested := d.ids[r.Key()]

@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/diff"
-	"github.com/cfn-eks/cfn-eks/eksclient"
+	"github.com/cfn-eks/cfn-eks/stackview"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
@@ -27,13 +26,13 @@ type Watcher struct {
 
 // Snapshot is the state of a deployment at one moment.
 type Snapshot struct {
-	Status   string
+	Status   stackview.Status
 	Began    time.Time
 	Clusters []WatchedCluster
 }
 
 // Running reports whether the operation goes on.
-func (s Snapshot) Running() bool { return strings.HasSuffix(s.Status, "_IN_PROGRESS") }
+func (s Snapshot) Running() bool { return s.Status.InProgress() }
 
 // WatchedCluster is a cluster and its updates since the operation began.
 type WatchedCluster struct {
@@ -44,7 +43,7 @@ type WatchedCluster struct {
 // WatchedUpdate is an update with the time it has taken. EKS records no end time,
 // so that is zero for one that had ended before it was first seen.
 type WatchedUpdate struct {
-	eksclient.Update
+	diff.Update
 	Elapsed time.Duration
 }
 
@@ -56,28 +55,26 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) (Snapshot, error) {
 	}
 	if w.updates == nil {
 		w.Stack = aws.ToString(stack.StackId) // a deleted stack has only its id
-		op, err := w.CFN.Operation(ctx, w.Stack)
+		view, err := w.CFN.View(ctx, w.Stack)
 		if err != nil {
 			return Snapshot{}, err
 		}
-		w.began, w.updates, w.secrecy = op.Began, map[string]*WatchedUpdate{}, map[string]secrecy{}
+		w.began, w.updates, w.secrecy = view.Began, map[string]*WatchedUpdate{}, map[string]secrecy{}
 	}
 	clusters, err := w.clusters(ctx, w.Stack, "", now)
-	return Snapshot{string(stack.StackStatus), w.began, clusters}, err
+	return Snapshot{stackview.Status(stack.StackStatus), w.began, clusters}, err
 }
 
 func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.Time) (all []WatchedCluster, err error) {
 	resources, err := w.CFN.Resources(ctx, stack)
 	for _, r := range resources {
-		c := WatchedCluster{
-			Resource: prefix + aws.ToString(r.LogicalResourceId), Name: aws.ToString(r.PhysicalResourceId), Status: string(r.ResourceStatus),
-		}
+		c := WatchedCluster{Resource: prefix + r.LogicalID, Name: r.PhysicalID, Status: r.Status}
 		var nested []WatchedCluster
-		switch typ := aws.ToString(r.ResourceType); {
-		case typ == "AWS::CloudFormation::Stack" && arn.IsARN(c.Name):
+		switch {
+		case r.Type == "AWS::CloudFormation::Stack" && arn.IsARN(c.Name):
 			nested, err = w.clusters(ctx, c.Name, c.Resource+"/", now)
 			all = append(all, nested...)
-		case diff.ResourceOf(typ) == diff.Cluster:
+		case diff.ResourceOf(r.Type) == diff.Cluster:
 			c.Updates, err = w.history(ctx, c.Name, now)
 			err = w.secrecyOf(ctx, c.Resource).apply(&c, err)
 			all = append(all, c)

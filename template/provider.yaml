@@ -58,7 +58,11 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt Logs.Arn
               - Effect: Allow
-                Action: [cloudformation:DescribeStacks, cloudformation:DescribeStackEvents]
+                Action:
+                  - cloudformation:DescribeStacks
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
                 Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
               - Effect: Allow
                 Action:
@@ -193,7 +197,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource: !GetAtt IsComplete.Arn
 
-  # Logging stays off: the input holds the ResponseURL.
+  # Logging stays off: the input holds the ResponseURL. The first retrier outlasts the waking of an idle function (aws-cdk#20123).
   Waiter:
     Type: AWS::StepFunctions::StateMachine
     Properties:
@@ -208,7 +212,11 @@ Resources:
               "Type": "Task",
               "Resource": "${IsComplete.Arn}",
               "ResultPath": "$.Progress",
-              "Retry": [{"ErrorEquals": ["States.ALL"], "IntervalSeconds": 10, "MaxAttempts": 6, "BackoffRate": 1}],
+              "Retry": [
+                {"ErrorEquals": ["Lambda.CodeArtifactUserPendingException", "Lambda.ResourceNotReadyException"],
+                 "IntervalSeconds": 5, "MaxAttempts": 180, "BackoffRate": 1},
+                {"ErrorEquals": ["States.ALL"], "IntervalSeconds": 10, "MaxAttempts": 6, "BackoffRate": 1}
+              ],
               "Catch": [{"ErrorEquals": ["States.ALL"], "ResultPath": "$.Failure", "Next": "GiveUp"}],
               "Next": "Answered?"
             },

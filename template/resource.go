@@ -20,6 +20,9 @@ type Resource struct {
 // setConstruct cuts a huge path short, since each finding repeats it.
 func (r *Resource) setConstruct(path string) { r.Construct = path[:min(len(path), 4*maxName)] }
 
+// Resource is the stack's resource with this logical id, or nil.
+func (s *Stack) Resource(id string) *Resource { return s.byID[id] }
+
 // IsStack reports whether the resource is a nested stack.
 func (r *Resource) IsStack() bool { return r.Type == "AWS::CloudFormation::Stack" }
 

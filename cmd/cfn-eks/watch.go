@@ -11,6 +11,7 @@ import (
 
 	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/preview"
+	"github.com/cfn-eks/cfn-eks/stackview"
 )
 
 const watchInterval = 5 * time.Second
@@ -59,7 +60,7 @@ func (c *cli) watch(ctx context.Context, w *preview.Watcher) error {
 			return err
 		}
 		if err == nil && !snapshot.Running() {
-			if !strings.HasSuffix(snapshot.Status, "_COMPLETE") || strings.Contains(snapshot.Status, "ROLLBACK") {
+			if !snapshot.Status.Succeeded() {
 				c.exit = exitRefused
 			}
 			return nil
@@ -97,7 +98,7 @@ func watchRows(s preview.Snapshot, now time.Time) (rows []row) {
 			rows = append(rows, r)
 		}
 	}
-	status := row{"", s.Status, "The stack is " + s.Status, plain}
+	status := row{"", string(s.Status), "The stack is " + string(s.Status), plain}
 	if s.Running() {
 		status.text += ", " + clock(now.Sub(s.Began)) + " after it began"
 	}
@@ -109,7 +110,7 @@ func (p *page) redraw(rows []row, drawn int) int {
 	if drawn > 0 {
 		fmt.Fprintf(p, "\x1b[%dA\x1b[J", drawn)
 	}
-	final := !strings.HasSuffix(rows[len(rows)-1].state, "_IN_PROGRESS")
+	final := !stackview.Status(rows[len(rows)-1].state).InProgress()
 	if !final {
 		p.WriteString("\x1b[?7l")
 		defer p.WriteString("\x1b[?7h")

@@ -36,7 +36,14 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(f.sim.Close)
 	f.sim.AddSubnet("subnet-a", "vpc-1", "a")
 	f.sim.AddSubnet("subnet-b", "vpc-1", "b")
-	f.sim.EditStack(stackID, func(s *sim.Stack) { s.Status = "UPDATE_IN_PROGRESS" })
+	now := f.sim.Now()
+	f.sim.EditStack(stackID, func(s *sim.Stack) {
+		s.Status, s.Template = "UPDATE_IN_PROGRESS", "Resources: {Cluster: {Type: Custom::EKSCluster, Properties: !ImportValue any}}"
+		s.Events = []sim.StackEvent{
+			{At: now, StackResource: sim.StackResource{PhysicalID: stackID, Status: s.Status}},
+			{At: now, StackResource: sim.StackResource{LogicalID: "Cluster", Status: "CREATE_IN_PROGRESS"}},
+		}
+	})
 	sleep := func(ctx context.Context, d time.Duration) error { f.sim.Advance(d); return ctx.Err() }
 	f.Provider = &Provider{handler.New(f.sim.Config("provider"), slog.New(slog.NewTextHandler(&f.log, nil)), f.sim.Now, sleep), "waiter", f.sim.HTTP()}
 	return f
