@@ -3,6 +3,7 @@ package integ
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -50,6 +51,9 @@ const (
 	rolePrefix    = "arn:aws:iam::" + sim.Account + ":role/"
 	keyPrefix     = "arn:aws:kms:us-east-1:" + sim.Account + ":"
 	frameworkRole = "framework"
+
+	office = "52.94.10.0/24"
+	vpn    = "52.95.20.0/24"
 )
 
 var base = props{
@@ -137,8 +141,10 @@ type env struct {
 	stack    *stack.Stack
 	log      bytes.Buffer
 
-	extra      object // more resources for the template
-	firstEvent []byte // that the framework got
+	extra      object              // more resources for the template
+	nested     bool                // the resources lie in a nested stack
+	editState  func(object) object // changes what polls get
+	firstEvent []byte              // that the framework got
 	executions int
 	mark       int // the calls before the last operation
 }
@@ -173,7 +179,7 @@ func newEnv(t tester, via entry, o sim.Options) *env {
 		if strings.HasPrefix(spec.Handler, "framework.") {
 			return e.framework(spec)
 		}
-		return inProcess(spec)
+		return e.withEditedState(inProcess(spec))
 	})
 	provider, token, err := e.world.InstallProvider(true)
 	if err != nil {
@@ -199,6 +205,17 @@ func newEnv(t tester, via entry, o sim.Options) *env {
 	return e
 }
 
+func (e *env) withEditedState(f stack.Function) stack.Function {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		var event object
+		if e.editState != nil && json.Unmarshal(payload, &event) == nil && event["CfnEks"] != nil {
+			event["CfnEks"] = e.editState(event["CfnEks"].(object))
+			payload = must(json.Marshal(event))
+		}
+		return f(ctx, payload)
+	}
+}
+
 // started is an env whose stack has a cluster made from base and the changes.
 func started(t tester, via entry, o sim.Options, changes ...props) *env {
 	t.Helper()
@@ -216,10 +233,45 @@ func (e *env) resource(kind string, p props) object {
 }
 
 func (e *env) run(thenFail bool, changes ...props) stack.Outcome {
-	e.mark = len(e.sim.Calls())
 	resources := object{"Cluster": e.resource("Cluster", with(base, with(changes...)))}
 	maps.Copy(resources, e.extra)
-	return must(e.stack.Deploy(must(template.Parse("test.json", must(json.Marshal(object{"Resources": resources})))), thenFail))
+	if e.nested {
+		resources = object{"Platform": nestedStack(resources)}
+	}
+	return e.deployResources(resources, thenFail)
+}
+
+func (e *env) deployResources(resources object, thenFail bool) stack.Outcome {
+	e.mark = len(e.sim.Calls())
+	return must(e.stack.Deploy(appOf(resources), thenFail))
+}
+
+// nestedStack keeps the template of a nested stack in its Metadata, where appOf finds it.
+func nestedStack(resources object) object {
+	sum := sha256.Sum256(must(json.Marshal(resources)))
+	return object{"Type": "AWS::CloudFormation::Stack", "Properties": object{"TemplateURL": fmt.Sprintf("s3://%x", sum[:4])}, "Metadata": resources}
+}
+
+func appOf(resources object) *template.App {
+	source := func(resources object) []byte {
+		flat := object{}
+		for id, r := range resources {
+			flat[id] = with(r.(object), props{"Metadata": object{}})
+		}
+		return must(json.Marshal(object{"Resources": flat, "Conditions": object{"Never": object{"Fn::Equals": list{"a", "b"}}}}))
+	}
+	var nest func(*template.Stack, object)
+	nest = func(s *template.Stack, resources object) {
+		for _, r := range s.Declared() {
+			if inner, ok := resources[r.ID].(object)["Metadata"].(object); ok {
+				must(0, r.Nest(r.Key(), source(inner)))
+				nest(r.Nested, inner)
+			}
+		}
+	}
+	app := must(template.Parse("test.json", source(resources)))
+	nest(app.Stacks[0], resources)
+	return app
 }
 
 func (e *env) deploy(changes ...props) stack.Outcome { return e.run(false, changes...) }

@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cfn-eks/cfn-eks/cfnclient"
+	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 )
 
@@ -41,6 +43,10 @@ func (e *env) framework(spec stack.Spec) stack.Function {
 		}
 
 		out, err := e.world.Invoke(spec.Env["HANDLER"], payload)
+		for waited := 0; errors.Is(err, sim.ErrNotReady) && waited < 300; waited += 5 { // as long as the real one waits
+			e.sim.Advance(5 * time.Second)
+			out, err = e.world.Invoke(spec.Env["HANDLER"], payload)
+		}
 		var result object
 		if err = cmp.Or(err, json.Unmarshal(out, &result)); err == nil && result["IsComplete"] == false && result["Data"] != nil {
 			err = errors.New(`"Data" is not allowed if "IsComplete" is "False"`)

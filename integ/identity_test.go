@@ -114,7 +114,7 @@ func TestALateCreateSparesItsCluster(t *testing.T) {
 	}
 	e.mustRollBack(props{logs: logging("api")})
 	equal(t, "clusters", e.clusterNames(), []string{"prod"})
-	contains(t, e.log.String(), "it is ACTIVE")
+	equal(t, "steps", e.steps(), "LoggingUpdate, LoggingUpdate")
 }
 
 func TestDelete(t *testing.T) {

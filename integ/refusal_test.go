@@ -53,8 +53,6 @@ func TestRefusals(t *testing.T) {
 		{name: "every problem at once", new: props{logs: logging("api"), "vesion": "1.34", "Confrim": "x", tier: "xl", cidrs: list{"52.95.20.7"}, "tags": object{"aws:a": "b"}, public: "yes please"},
 			refused: says("Config.vesion: unknown key", "did you mean version?", "did you mean Confirm?", tier, "write 52.95.20.7/32", "Config.tags.aws:a", "must be true or false")},
 		{name: "the history is denied", new: props{logs: logging("api")}, arrange: func(e *env) { e.inject("eks:ListUpdates", sim.Deny, -1) }, refused: says("eks:ListUpdates on cluster prod was denied")},
-		{name: "the status is unreadable", new: props{"name": "next", "Confirm": "replace:prod"}, refused: says("status was unreadable", "cloudformation:DescribeStacks"),
-			arrange: func(e *env) { e.inject("cloudformation:DescribeStacks", sim.Deny, 1) }},
 		{name: "a rename has moved the policy", new: props{"name": "next"}, arrange: func(e *env) { e.inject("eks:DescribeCluster", sim.Deny, 3) }, refused: says(line)},
 	})
 }

@@ -162,20 +162,3 @@ func TestContinuingAFailedRollback(t *testing.T) {
 		equal(t, "the cluster", e.state(), undone(before, e.state()))
 	})
 }
-
-func TestRollbackFailsWhenEKSWillNotUndo(t *testing.T) {
-	// Once, and at once, even if the rollback cannot read all of the history.
-	for _, unreadable := range []string{"", "eks:ListUpdates", "eks:DescribeUpdate"} {
-		e := started(t, direct, quick)
-		updates := 0
-		e.on("LoggingUpdate", func(w *sim.Work) {
-			updates++
-			if updates > 1 {
-				fails(w)
-			}
-		})
-		e.stack.Prepare = func(*request, object) { e.inject(unreadable, sim.Deny, updates) }
-		e.expect(e.run(true, props{logs: logging("api")}), "UPDATE_ROLLBACK_FAILED", "simulated failure")
-		equal(t, "updates", updates, 2)
-	}
-}

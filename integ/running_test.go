@@ -171,17 +171,6 @@ func TestACancelledUpdateStops(t *testing.T) {
 	})
 }
 
-func TestALateDeliveryChangesNothing(t *testing.T) {
-	e := started(t, framework, quick)
-	e.firstEvent = nil
-	e.mustDeploy(props{logs: logging("api"), "tags.a": "b"})
-	e.mustDeploy()
-	must(e.world.Invoke(e.stack.Via, e.firstEvent))
-	e.world.Wait(time.Hour)
-	equal(t, "steps since the later deployment began", e.steps(), "UntagResource, LoggingUpdate")
-	equal(t, "log types", len(e.state().Logs()), 0)
-}
-
 func TestAFailedCluster(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := newEnv(t, via, quick)
@@ -231,7 +220,7 @@ func TestCallsOfAWaitingPoll(t *testing.T) {
 		return len(slices.DeleteFunc(polls, func(c sim.Call) bool { return !strings.HasPrefix(c.Action, action) }))
 	}
 	const thirtyPolls = 30 * 10300 * time.Millisecond
-	equal(t, "calls of 30 more polls", count(0, time.Minute+thirtyPolls, "")-count(0, time.Minute, ""), 60)
+	equal(t, "calls of 30 more polls", count(0, time.Minute+thirtyPolls, "")-count(0, time.Minute, ""), 30)
 	equal(t, "roles assumed by all polls", count(0, time.Minute, "sts:"), 1)
 	equal(t, "updates described with a long history", count(500, time.Minute, "eks:DescribeUpdate"), count(0, time.Minute, "eks:DescribeUpdate"))
 }

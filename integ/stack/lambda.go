@@ -118,7 +118,7 @@ func (w *World) setFunction(arn string, spec Spec) {
 // deliver invokes a function as Lambda does an asynchronous event: with two more tries if it fails,
 // and at doubling intervals of up to five minutes for as long as it cannot be run.
 func (w *World) deliver(arn string, payload []byte, delay time.Duration, tries int) {
-	w.after(delay, func() {
+	w.After(delay, func() {
 		switch _, err := w.Invoke(arn, payload); {
 		case errors.Is(err, sim.ErrNotReady):
 			w.deliver(arn, payload, min(max(2*delay, time.Second), 5*time.Minute), tries)

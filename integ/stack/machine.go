@@ -75,7 +75,7 @@ func (w *World) execute(start sim.Execution) {
 		return
 	}
 	e.ends = w.Sim.Now().Add(time.Duration(cmp.Or(e.TimeoutSeconds, 86400)) * time.Second)
-	w.after(0, func() { e.enter(e.StartAt, input) })
+	w.After(0, func() { e.enter(e.StartAt, input) })
 }
 
 func (e *execution) fail(format string, args ...any) {
@@ -131,7 +131,7 @@ func (e *execution) wait(s state, input document) {
 		}
 		s.Seconds = *seconds
 	}
-	e.after(time.Duration(s.Seconds)*time.Second, func() { e.enter(s.Next, input) })
+	e.After(time.Duration(s.Seconds)*time.Second, func() { e.enter(s.Next, input) })
 }
 
 func (e *execution) choose(s state, input document) {
@@ -172,7 +172,7 @@ func (e *execution) task(name string, s state, input document, attempts []int) {
 	}
 	if i := slices.IndexFunc(s.Retry, func(r retrier) bool { return matches(r.ErrorEquals) }); i >= 0 {
 		if r := s.Retry[i]; attempts[i] < *cmp.Or(r.MaxAttempts, new(3)) {
-			e.after(r.delay(attempts[i]), func() { e.task(name, s, input, attempts) })
+			e.After(r.delay(attempts[i]), func() { e.task(name, s, input, attempts) })
 			attempts[i]++
 			return
 		}

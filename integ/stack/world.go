@@ -50,7 +50,8 @@ func NewWorld(s *sim.Sim, launch func(Spec) Function) *World {
 	return w
 }
 
-func (w *World) after(d time.Duration, run func()) {
+// After runs a task once the clock has moved on by d.
+func (w *World) After(d time.Duration, run func()) {
 	at := w.Sim.Now().Add(d)
 	w.mu.Lock()
 	defer w.mu.Unlock()
