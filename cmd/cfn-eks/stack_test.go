@@ -130,7 +130,7 @@ func watchDeployment(t *testing.T, terminal, thenFail bool) (string, int) {
 	prod.Sim.AddHistory("demo", 3)
 	turn, done := make(chan struct{}), make(chan struct{})
 	prod.Sim.Intercept = func(c sim.Call) sim.Fault {
-		if c.Role != "reader" && c.Action == "cloudformation:DescribeStacks" {
+		if c.Role != "reader" && (c.Action == "eks:DescribeUpdate" || c.Action == "cloudformation:DescribeStackEvents") {
 			turn <- struct{}{}
 			<-turn
 		}
