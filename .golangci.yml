@@ -28,15 +28,20 @@ linters:
           list-mode: lax
           allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/stackview]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
+        guard:
+          files: ["**/guard/*.go"]
+          list-mode: lax
+          allow: [github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
+          deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         handler:
           files: ["**/handler/**/*.go", "**/handler/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/handler, github.com/cfn-eks/cfn-eks/guard, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
         preview:
           files: ["**/preview/*.go"]
           list-mode: lax
-          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
+          allow: [github.com/cfn-eks/cfn-eks/awscall, github.com/cfn-eks/cfn-eks/cfnclient, github.com/cfn-eks/cfn-eks/diff, github.com/cfn-eks/cfn-eks/eksclient, github.com/cfn-eks/cfn-eks/guard, github.com/cfn-eks/cfn-eks/stackview, github.com/cfn-eks/cfn-eks/template]
           deny: [{pkg: github.com/cfn-eks/cfn-eks}]
 formatters:
   enable: [gofmt]

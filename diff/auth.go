@@ -28,8 +28,8 @@ func checkAuth(p *planner) {
 	case to < from:
 		p.refuse(Illegal, pAuth, "EKS cannot go back from %s to %s: declare %[1]s", p.live[pAuth], p.want[pAuth])
 	case to-from > 1 && !p.confirmed(confirmAPIOnly, p.Name):
-		p.refuse(NeedsConfirm, pAuth, "going from CONFIG_MAP straight to API ends all access through aws-auth for good; "+
-			"the safe way is API_AND_CONFIG_MAP, then access entries, then API")
+		p.refuse(NeedsConfirm, pAuth, "declare API_AND_CONFIG_MAP, then add access entries, and then declare API: "+
+			"going from CONFIG_MAP straight to API ends all access through aws-auth for good")
 	}
 }
 

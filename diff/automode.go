@@ -60,7 +60,7 @@ func checkAutoMode(p *planner) {
 		return
 	}
 	if harm := endsAutoMode(p.live, want); harm != "" && !p.confirmed(confirmAutoMode, p.Name) {
-		p.refuse(NeedsConfirm, pCompute, "turning Auto Mode off would %s", harm)
+		p.refuse(NeedsConfirm, pCompute, "leave Auto Mode on: turning it off would %s", harm)
 	}
 	if !want.on(pCompute) {
 		return

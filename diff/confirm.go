@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,9 +14,10 @@ const (
 	confirmDowngrade = "downgrade"
 	confirmAutoMode  = "disable-auto-mode"
 	confirmAPIOnly   = "api-only-auth"
+	confirmDelete    = "delete"
 )
 
-var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly}
+var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly, confirmDelete}
 
 var confirmation = leaf.Kind{Read: func(raw any) (string, error) {
 	// In YAML, `- replace: prod` is a map.
@@ -47,6 +49,12 @@ func (p Props) confirms(action, subject string) bool {
 // Replaces reports whether p confirms the replacement of the cluster.
 func (p Props) Replaces(name string) bool { return p.confirms(confirmReplace, name) }
 
+// MayReplace is Replaces for properties whose Confirm may not be known.
+func (p Props) MayReplace(name string) bool { return p.Replaces(name) || p.unknown[pConfirm] }
+
+// Deletes reports whether p lets a later update remove the cluster.
+func (p Props) Deletes(name string) bool { return p.confirms(confirmDelete, name) }
+
 // NewlyConfirmedName is the cluster name in a confirmation that old lacks, if any.
 // Offline, it is all that tells the name of a cluster that declares none.
 func (p Props) NewlyConfirmedName(old Props) string {
@@ -68,7 +76,13 @@ func (p *planner) confirmed(action, subject string) bool {
 		p.note(NotChecked, pConfirm, "whether it holds %s:%s", action, subject)
 		return true
 	}
-	return p.New.confirms(action, subject)
+	// A retry cannot tell what is left over. And a cluster that is gone refuses every update, so its entry could never be removed.
+	leftOver := p.Old.confirms(action, subject) && !p.retrying() && p.Live != nil
+	if p.New.confirms(action, subject) && leftOver {
+		p.refuse(NeedsConfirm, pConfirm, "%s:%s is left over from an earlier deployment, and counts only in the one that adds it: "+
+			"to use it, remove it in a deployment of its own and then add it again", action, subject)
+	}
+	return p.New.confirms(action, subject) && !leftOver
 }
 
 func (p *planner) settleConfirmations() {
@@ -77,9 +91,23 @@ func (p *planner) settleConfirmations() {
 	}
 	declared := p.New.Values.list(pConfirm)
 	if len(leaf.Without(p.needed, declared)) > 0 {
-		p.plan.Confirm = fmt.Sprintf(`Confirm: ["%s"]`, strings.Join(p.needed, `", "`))
+		p.plan.Confirm, p.plan.ConfirmIn = ConfirmLine(p.FromCDK, p.needed...)
 	}
 	for _, unused := range leaf.Without(declared, p.needed) {
-		p.note(Note, pConfirm, "%s allows nothing in this deployment: remove it", unused)
+		name := cmp.Or(p.Name, p.New.Name())
+		if unused == confirmDelete+":"+name {
+			p.note(Note, pConfirm, "%s lets a later update remove this resource and delete the cluster", unused)
+		} else {
+			p.note(Note, pConfirm, "%s allows nothing in this deployment: remove it", unused)
+		}
 	}
+}
+
+// ConfirmLine is what a user writes to confirm the entries, and where it goes.
+func ConfirmLine(fromCDK bool, entries ...string) (line, where string) {
+	list := `["` + strings.Join(entries, `", "`) + `"]`
+	if fromCDK {
+		return "confirm: " + list, "the options of useCfnEks"
+	}
+	return "Confirm: " + list, "the resource's properties"
 }

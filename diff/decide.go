@@ -87,6 +87,9 @@ func (p *planner) reportFaults() {
 }
 
 func (p *planner) goForward() {
+	if p.movesAccount() {
+		return
+	}
 	if p.Live != nil {
 		p.buildGoal(p.Old, p.Live)
 	}
@@ -103,7 +106,7 @@ func (p *planner) goForward() {
 }
 
 func (p *planner) checkAll() {
-	p.checkBlankCidrs()
+	p.checkBlanks()
 	for _, r := range rules {
 		p.check(r)
 		for _, f := range r.fields {

@@ -20,6 +20,8 @@ func encryptionRule() *rule {
 func checkEncryption(p *planner) {
 	live, want := p.live[pKey], p.want[pKey]
 	switch {
+	case live == "" && !p.creating:
+		p.checkKeyAge()
 	case live == "" || strings.HasSuffix(live, "/"+want):
 	case strings.Contains(want, "alias/") && (p.Old.Values[pKey] == "" || p.Old.Values[pKey] == want):
 		p.note(NotChecked, pKey, "whether %s names the cluster's key, %s", want, live)
@@ -34,4 +36,23 @@ func encryptionSteps(r *rule, g Goal, live *Live, want Values) []Step {
 		return nil
 	}
 	return oneStep(r, g, live, want)
+}
+
+// KeyAddedTo is the key that p would add to a cluster that has none, if any.
+func (p Props) KeyAddedTo(live *Live) string {
+	if live == nil || live.Values[pKey] != "" {
+		return ""
+	}
+	return p.Values[pKey]
+}
+
+// A cluster keeps its key for good, and a rollback deletes what its deployment made.
+func (p *planner) checkKeyAge() {
+	switch p.Facts.KeyAge {
+	case NewKey:
+		p.refuse(Illegal, pKey, "deploy the key first, and add it to the cluster in a later deployment: "+
+			"the key is as new as this deployment, so a rollback could delete it, and a cluster without its key is lost")
+	case KeyOfUnknownAge:
+		p.note(NotChecked, pKey, "whether the key is older than this deployment, whose rollback could otherwise delete it")
+	}
 }

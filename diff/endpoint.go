@@ -51,14 +51,6 @@ func checkEndpoint(p *planner) {
 	}
 }
 
-// A blank list, such as an unset parameter gives, would open the endpoint to everyone.
-func (p *planner) checkBlankCidrs() {
-	before := !p.creating && p.Old.blankCidrs && p.live.on(pPublic)
-	if p.New.blankCidrs && p.want.on(pPublic) && !before {
-		p.refuse(Invalid, pCidrs, "is blank, which would open the endpoint to the internet: list the CIDRs, or write 0.0.0.0/0 if that is meant")
-	}
-}
-
 func opensEndpoint(from, to Values) bool { return from[pPublic] == "false" && to.on(pPublic) }
 
 func widensCidrs(from, to Values) bool {

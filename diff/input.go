@@ -22,7 +22,10 @@ type Input struct {
 	Live       *Live // nil on Create, or when the resource is gone
 	Direction  Direction
 	Deployment Deployment
-	Facts      Facts
+	// Account is the stack's, if known. FromCDK marks a resource whose properties the construct writes.
+	Account string
+	FromCDK bool
+	Facts   Facts
 }
 
 // Lookup names a fact that a check needs from AWS.
@@ -48,7 +51,24 @@ type Facts struct {
 	Versions   map[string]types.ClusterVersionInformation
 	Nodegroups []string
 	NameInUse  *Live // what already has the declared name
+
+	// Package guard gives these two.
+	Dropped []Dropped // for a Create
+	KeyAge  KeyAge    // of the key that an Update adds
 }
+
+// Dropped is a cluster whose logical id the new template lacks.
+type Dropped struct{ LogicalID, Name string }
+
+// KeyAge tells a KMS key that the deployment's rollback could delete from one that it could not.
+type KeyAge int
+
+// The ages.
+const (
+	KeyOfUnknownAge KeyAge = iota
+	OldKey
+	NewKey
+)
 
 // Subnet is where a subnet lies. An empty field is unknown.
 type Subnet struct{ VPC, Zone string }

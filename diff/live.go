@@ -33,7 +33,9 @@ func LiveCluster(c *types.Cluster) *Live {
 
 // LiveProfile reads what DescribeFargateProfile returned.
 func LiveProfile(p *types.FargateProfile) *Live {
-	return newLive(profileSchema, readSDK(profileSchema, toJSON(p)))
+	live := newLive(profileSchema, readSDK(profileSchema, toJSON(p)))
+	_, live.hasOwner = p.Tags[OwnerTag]
+	return live
 }
 
 // Assume is the resource that creating p makes, for planning without reading it.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,7 +24,15 @@ func loggingRule() *rule {
 // readLogging makes one leaf of each log type, since EKS switches each on its own.
 func (p *Props) readLogging(raw any) {
 	var s leaf.Shape
-	for _, group := range s.Objects(s.Object(raw, "clusterLogging")["clusterLogging"], "enabled", "types") {
+	for _, group := range s.Objects(s.Object(raw, "clusterLogging")["clusterLogging"], "enabled", "types", "EnabledTypes") {
+		// The native resource lists the types that are on, each as a map.
+		if native := s.Objects(group["EnabledTypes"], "Type"); len(native) > 0 {
+			types := []any{group["types"]}
+			for _, entry := range native {
+				types = append(types, entry["Type"])
+			}
+			group["enabled"], group["types"] = cmp.Or[any](group["enabled"], "true"), types
+		}
 		enabled := s.Read(leaf.Boolean, group["enabled"])
 		for _, logType := range leaf.Split(s.Read(leaf.Set(leaf.OneOf(logTypes...)), group["types"])) {
 			path := child(pLogging, logType)

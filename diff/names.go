@@ -46,3 +46,6 @@ func ValidName(name string) bool { return leaf.ValidName(name) }
 var ownToken = leaf.Word(func(s string) (string, error) {
 	return s, errors.New("cfn-eks sets a token for each call itself: remove it")
 }, nil)
+
+// FromCDK reports whether a type is one of the CDK's.
+func FromCDK(resourceType string) bool { return strings.HasPrefix(resourceType, "Custom::AWSCDK-") }

@@ -25,13 +25,14 @@ const (
 
 // Plan is the decision on one request, checked whole.
 type Plan struct {
-	Verdict  Verdict
-	Steps    []Step
-	Causes   []Change
-	Problems []Finding
-	Confirm  string // the line that allows what is refused
-	Notes    []Finding
-	Drift    []Change // Before is declared, After is live
+	Verdict   Verdict
+	Steps     []Step
+	Causes    []Change
+	Problems  []Finding
+	Confirm   string // the line that allows what is refused
+	ConfirmIn string // where it goes
+	Notes     []Finding
+	Drift     []Change // Before is declared, After is live
 
 	Goal  Goal
 	Needs []Lookup // look these up and decide again

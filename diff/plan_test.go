@@ -125,8 +125,16 @@ func TestHarmfulChangesNeedTheirOwnConfirmation(t *testing.T) {
 		cases[name] = refused
 		refused.new = c.new.and(leaves{pConfirm: action + ":1.35"})
 		cases[name+", confirmed for another"] = refused
+		cases[name+", left over"] = planCase{
+			old: c.old.and(leaves{pConfirm: c.entry}), new: c.new.and(leaves{pConfirm: c.entry}),
+			plan: "refused: needs-confirm Confirm, needs-confirm " + c.path, says: "left over",
+		}
 		cases[name+", confirmed"] = planCase{old: c.old, new: c.new.and(leaves{pConfirm: c.entry}), plan: c.allowed}
 	}
+	cases["no downgrade for a template that is behind"] = planCase{
+		old: leaves{pVersion: "1.32"}, drift: Values{pVersion: "1.34"}, plan: "refused: illegal version", says: "declare 1.34",
+	}
+	cases["a far key has no suggestion"] = planCase{new: leaves{"Config.banana": "x"}, plan: "refused: unknown-key banana", says: "remove it]"}
 	cases["under the same name"] = planCase{new: leaves{pRole: "arn:other", pConfirm: "replace:prod"}, plan: "refused: name-taken name"}
 	checkPlans(t, cases)
 }
@@ -178,6 +186,21 @@ func TestWhatEKSWouldRefuseIsRefusedWhole(t *testing.T) {
 			plan: "refused: unknown-key typo, illegal authenticationMode, invalid version",
 		},
 	})
+}
+
+func TestABlankValueNeverLoosens(t *testing.T) {
+	cases := map[string]planCase{}
+	for path, tight := range (leaves{pPublic: "false", pPrivate: "true", pProtection: "true", pCidrs: vpn}) {
+		name, old := path[strings.LastIndex(path, ".")+1:], leaves{path: tight}
+		step := "in place: " + string(clusterSchema.ruleOf[path].typ)
+		cases[name+" is blank"] = planCase{old: old, new: leaves{path: " "}, plan: "refused: invalid " + name, says: "is blank"}
+		cases[name+" is removed"] = planCase{old: old, new: leaves{path: nil}, plan: step}
+		cases[name+" has its default already"] = planCase{old: leaves{path: nil}, new: leaves{path: ""}, plan: "no change"}
+	}
+	cases["in a replacement"] = planCase{
+		old: leaves{pPublic: "false"}, new: leaves{pPublic: "", pName: "next", pConfirm: "replace:prod"}, plan: "refused: invalid endpointPublicAccess",
+	}
+	checkPlans(t, cases)
 }
 
 func TestOnlyChangedLeavesAreTouched(t *testing.T) {

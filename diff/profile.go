@@ -90,8 +90,11 @@ func (p *planner) createProfile(verdict Verdict) {
 	p.check(Tag.rule())
 	switch name := p.New.Name(); {
 	case name == "" || name == p.Name || p.unknown(pProfileName):
-	case p.have(NameInUse, pProfileName, "whether the name is free") && p.Facts.NameInUse != nil && !p.New.Matches(p.Facts.NameInUse):
-		p.refuse(NameTaken, pProfileName, "a profile named %s exists already, with other settings: choose another name", name)
+	case p.have(NameInUse, pProfileName, "whether the name is free") && p.Facts.NameInUse != nil:
+		// A rollback may go back to the profile that was replaced. Any other, a later cleanup would delete from under this resource.
+		if p.Direction != Rollback || !p.New.Matches(p.Facts.NameInUse) {
+			p.refuse(NameTaken, pProfileName, "%s", Taken(Profile, name))
+		}
 	}
 	p.queue()
 	p.plan.Steps = []Step{p.New.Creation()}

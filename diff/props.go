@@ -22,11 +22,11 @@ type object = map[string]any
 type Props struct {
 	Values Values // only what is declared
 
-	schema     *schema
-	faults     []fault
-	unknown    map[string]bool
-	blankCidrs bool
-	lostZero   bool
+	schema   *schema
+	faults   []fault
+	unknown  map[string]bool
+	blank    map[string]bool // the leaves whose key is there with nothing in it
+	lostZero bool
 }
 
 // A fault is something unreadable. With raw, it can be told from the same fault in the

@@ -15,7 +15,7 @@ type Unknown interface{ Symbol() string }
 
 // Read reads the properties of a cluster or profile. It never fails: Decide reports the faults.
 func Read(resource Resource, raw map[string]any) Props {
-	p := Props{Values: Values{}, schema: clusterSchema, unknown: map[string]bool{}}
+	p := Props{Values: Values{}, schema: clusterSchema, unknown: map[string]bool{}, blank: map[string]bool{}}
 	if resource == Profile {
 		p.schema = profileSchema
 	}
@@ -69,8 +69,8 @@ func (p *Props) readLeaf(path string, raw any) {
 	switch {
 	case err != nil:
 		p.fault(path, raw, err)
-	case path == pCidrs:
-		p.blankCidrs = value == "" && raw != nil
+	case value == "" && raw != nil && !p.schema.lenient:
+		p.blank[path] = true
 	case path == pVersion:
 		p.lostZero = leaf.LostZero(fmt.Sprint(raw))
 	}

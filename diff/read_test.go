@@ -28,7 +28,10 @@ func TestInputAsPeopleWriteIt(t *testing.T) {
 		`{"logging": {"clusterLogging": [{"enabled": "true", "types": ["API"]}, {"enabled": "false", "types": ["audit"]}]}}`: {
 			"Config.logging.api": "true", "Config.logging.audit": "false",
 		},
-		`{"encryptionConfig": {"Provider": {"KeyArn": "k"}}}`: {pKey: "k"},
+		`{"Logging": {"ClusterLogging": {"EnabledTypes": [{"Type": "api"}, {"Type": "audit"}]}}}`: {"Config.logging.api": "true", "Config.logging.audit": "true"},
+		`{"Logging": {"ClusterLogging": {"EnabledTypes": []}}}`:                                   {},
+		`{"resourcesVpcConfig": {"publicAccessCidrs": "0.0.0.0/0,0.0.0.0/1"}}`:                    {pCidrs: "0.0.0.0/0, 0.0.0.0/1"},
+		`{"encryptionConfig": {"Provider": {"KeyArn": "k"}}}`:                                     {pKey: "k"},
 	} {
 		got := Read(Cluster, parse(t, `{"config": `+config+`}`))
 		if d := cmp.Diff(want, got.Values); d != "" || len(got.faults) > 0 {
@@ -54,7 +57,9 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		`{"logging": {"clusterLogging": [{"types": ["api"]}]}}`:                                                    "needs enabled",
 		`{"logging": {"clusterLogging": [{"enabled": true, "types": ["audti"]}]}}`:                                 "must be one of api, audit",
 		`{"logging": {"clusterLogging": [{"enabled": true, "types": "api"}, {"enabled": false, "types": "api"}]}}`: "both enabled and disabled",
-		`{"logging": {"ClusterLogging": {"EnabledTypes": [{"Type": "api"}]}}}`:                                     "EnabledTypes: unknown key",
+		`{"resourcesVpcConfig": {"publicAccessCidrs": "203.0.113.0/24"}}`:                                          "is a reserved range",
+		`{"resourcesVpcConfig": {"publicAccessCidrs": "100.64.1.0/24"}}`:                                           "is a reserved range",
+		`{"resourcesVpcConfig": {"publicAccessCidrs": "2001:db8:1::/48"}}`:                                         "is a reserved range",
 		`{"encryptionConfig": [{"provider": {"keyArn": "a"}}, {"provider": {"keyArn": "b"}}]}`:                     "one key",
 		`{"encryptionConfig": [{"resources": ["secrets"]}]}`:                                                       "needs provider.keyArn",
 		`{"tags": {"a": {"b": "c"}}}`:                                                                              "Config.tags.a: must be a single value",

@@ -87,7 +87,8 @@ func (p *planner) replace() {
 			if p.Live == nil {
 				p.refuse(NeedsConfirm, c.Path, "cluster %s no longer exists, so this would make a new, empty one", p.Name)
 			} else {
-				p.refuse(NeedsConfirm, c.Path, "going from %s to %s needs a new, empty cluster, and %s would be deleted with all that runs on it",
+				p.refuse(NeedsConfirm, c.Path, "change it back to keep the cluster: going from %s to %s needs a new, empty one, "+
+					"and %s would be deleted with all that runs on it",
 					Shown(c.Before), Shown(c.After), p.Name)
 			}
 		}
@@ -101,42 +102,5 @@ func (p *planner) replace() {
 	p.create(Replace)
 	if p.Live != nil {
 		p.plan.Steps = append(p.plan.Steps, NewStep(DeleteCluster, p.Name))
-	}
-}
-
-// create plans a new cluster, as a change from empty properties.
-func (p *planner) create(verdict Verdict) {
-	p.creating, p.plan.Verdict = true, verdict
-	p.buildGoal(Props{}, newLive(p.New.schema, Values{}))
-	for _, f := range createOnly {
-		p.want[f.path] = cmp.Or(p.New.Values[f.path], f.def)
-	}
-	p.require(pRole, pSubnets)
-	p.checkAll()
-	switch name := p.New.Name(); {
-	case name == "" || name == p.Name || p.unknown(pName):
-	case p.have(NameInUse, pName, "whether the name is free") && p.Facts.NameInUse != nil:
-		p.refuse(NameTaken, pName, "a cluster named %s exists already and this request did not make it: choose another name, or delete that cluster", name)
-	}
-	if p.want[pFamily] == "ipv6" && p.want[pServiceCidr] != "" {
-		p.refuse(Illegal, pServiceCidr, "an ipv6 cluster takes no IPv4 service range: remove it")
-	}
-	p.queue()
-	made := Assume(p.New, "")
-	made.Ingress = nil
-	p.plan.Steps = append([]Step{p.New.Creation()}, p.steps(made)...)
-}
-
-// require refuses a new resource that lacks a leaf, or has one that cannot be read.
-func (p *planner) require(paths ...string) {
-	for _, f := range p.New.faults {
-		if f.Code == Invalid {
-			p.refuse(f.Code, f.Path, "%s", f.Message)
-		}
-	}
-	for _, path := range paths {
-		if p.New.Values[path] == "" && !p.New.broken(path) {
-			p.refuse(Invalid, path, "is required")
-		}
 	}
 }

@@ -63,7 +63,7 @@ func (p *planner) keepOneWay() {
 		if kept != p.want[path] {
 			p.note(Kept, path, "stays %s: this cannot be undone", Shown(kept))
 			if path == pKey {
-				p.note(Warning, path, "the cluster needs this key for good: if the rollback schedules its deletion, cancel that and enable the key")
+				p.note(Warning, path, "the cluster needs this key for good: never delete or disable it")
 			}
 		}
 		p.keep(r)

@@ -50,7 +50,7 @@ func targetTags(p *planner) {
 func checkTagCount(p *planner) {
 	count := len(tagPaths(p.want))
 	limit := 50
-	if p.from.hasOwner || p.creating && p.New.schema == clusterSchema {
+	if p.from.hasOwner || p.creating {
 		limit--
 	}
 	if count > limit {

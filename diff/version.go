@@ -73,8 +73,14 @@ func checkDowngrade(p *planner, hops int) {
 		p.refuse(Illegal, pVersion, "the cluster is at %s and EKS goes back one version at most: declare %[1]s", live)
 		return
 	}
+	// A template that has only fallen behind its cluster is offered no downgrade.
+	lowered := leaf.Minor(p.New.Values[pVersion]) < leaf.Minor(p.Old.Values[pVersion])
+	if !lowered && !p.New.confirms(confirmDowngrade, live) {
+		p.refuse(Illegal, pVersion, "declare %s: the cluster is there already, ahead of the template's %s", live, p.want[pVersion])
+		return
+	}
 	if !p.confirmed(confirmDowngrade, live) {
-		p.refuse(NeedsConfirm, pVersion, "the cluster is at %s, so %s would downgrade it; to stay, declare %[1]s", live, p.want[pVersion])
+		p.refuse(NeedsConfirm, pVersion, "declare %s to stay there: %s would downgrade the cluster", live, p.want[pVersion])
 	}
 	p.note(NotChecked, pVersion, "whether EKS allows the downgrade: it wants an upgrade in the last 7 days and no blocking insights")
 	for _, r := range rules {

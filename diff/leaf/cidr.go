@@ -32,9 +32,20 @@ func Within(cidr string, ranges []string) bool {
 
 var AnyCIDR = cidr(func(netip.Prefix) error { return nil })
 
+// The other ranges that IANA sets aside: for documentation, carriers, loopback, multicast and the like.
+var reservedRanges = []string{
+	"0.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24",
+	"198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/4", "240.0.0.0/4",
+	"::/127", "2001:db8::/32", "fc00::/7", "fe80::/10", "ff00::/8",
+}
+
+// PublicCIDR is one that EKS takes in publicAccessCidrs.
 var PublicCIDR = cidr(func(p netip.Prefix) error {
-	if Within(p.String(), PrivateRanges) {
+	switch {
+	case Within(p.String(), PrivateRanges):
 		return fmt.Errorf("%s is a private range, which EKS refuses here: put it in PrivateAccessCidrs", p)
+	case Within(p.String(), reservedRanges):
+		return fmt.Errorf("%s is a reserved range, which EKS refuses: give the public addresses that people connect from", p)
 	}
 	return nil
 })

@@ -22,11 +22,13 @@ func Match(key string, valid []string) (string, bool) {
 
 // Nearest is the valid word most like key.
 func Nearest(key string, valid []string) string {
-	key = strings.ToLower(key[:min(len(key), 100)])
-	distance := func(v string) int { return levenshtein.ComputeDistance(key, strings.ToLower(v)) }
 	// Swapped letters keep the length, so that breaks a tie.
 	gap := func(v string) int { return max(len(v)-len(key), len(key)-len(v)) }
-	return slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), gap(a)-gap(b)) })
+	return slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(key, a)-distance(key, b), gap(a)-gap(b)) })
+}
+
+func distance(key, valid string) int {
+	return levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 100)]), strings.ToLower(valid))
 }
 
 // UnknownKeyError looks for the nearest key only when it is worded: EKS's responses have many.
@@ -36,7 +38,11 @@ type UnknownKeyError struct {
 }
 
 func (u UnknownKeyError) Error() string {
-	return fmt.Sprintf("unknown key: remove it, or did you mean %s?", Nearest(u.key, u.valid))
+	nearest := Nearest(u.key, u.valid)
+	if distance(u.key, nearest) > max(len(nearest), 4)/2 {
+		return "unknown key: remove it"
+	}
+	return fmt.Sprintf("unknown key: remove it, or did you mean %s?", nearest)
 }
 
 // Empty reports whether raw holds nothing at any depth.

@@ -3,6 +3,7 @@ import type { ClusterConfig } from "./config";
 /** Allows one harmful change. A refusal prints the entry that it needs. */
 export type Confirmation =
   | `replace:${string}`
+  | `delete:${string}`
   | `downgrade:${string}`
   | `disable-auto-mode:${string}`
   | `api-only-auth:${string}`;
