@@ -31,7 +31,11 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 	case diff.Versions:
 		facts.Versions, err = c.versions(ctx)
 	case diff.Nodegroups:
-		facts.Nodegroups, err = c.nodegroups(ctx, t.Cluster)
+		groups, unreadable := c.nodegroups(ctx, t.Cluster)
+		for _, g := range groups {
+			facts.Nodegroups = append(facts.Nodegroups, aws.ToString(g.NodegroupName))
+		}
+		err = unreadable
 	case diff.IngressRules:
 		in.Live.Ingress, err = c.Ingress(ctx, t)
 	case diff.NameInUse:
@@ -75,7 +79,7 @@ func (c *Client) versions(ctx context.Context) (map[string]types.ClusterVersionI
 func (c *Client) nameInUse(ctx context.Context, p diff.Props, owner Owner) (*diff.Live, error) {
 	if p.ClusterName() != "" {
 		profile, err := c.Profile(ctx, p.ClusterName(), p.Name())
-		if profile == nil || profile.Status == types.FargateProfileStatusDeleting {
+		if profile == nil || profile.Status == types.FargateProfileStatusDeleting || owner.Made(profile.Tags) {
 			return nil, err
 		}
 		return diff.LiveProfile(profile), nil

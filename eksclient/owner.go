@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/diff"
@@ -17,6 +19,9 @@ type Owner struct {
 	Resource string // the first three parts
 	Request  string // the RequestId that made the cluster
 	Replaces string // the cluster that it was made to replace
+
+	// Required is no part of the tag. It is set where every cluster has been given one, so that a cluster without is foreign.
+	Required bool
 }
 
 // NewOwner names a resource of a stack.
@@ -51,15 +56,18 @@ func (o Owner) Made(tags map[string]string) bool {
 	return other.Resource == o.Resource && other.Request == o.Request
 }
 
-// Foreign reports whether the tags name another resource.
+// Foreign reports whether the tags show a cluster not to be the resource's. Those that the CDK's handler made have none.
 func (o Owner) Foreign(tags map[string]string) bool {
 	other := OwnerOf(tags)
-	return other.Resource != "" && other.Resource != o.Resource
+	return (other.Resource != "" || o.Required) && other.Resource != o.Resource
 }
 
 // Unusable says why o's resource may not update the cluster, if it may not.
 func (o Owner) Unusable(c *types.Cluster) error {
 	switch {
+	case o.Foreign(c.Tags) && c.Tags[diff.OwnerTag] == "":
+		return fmt.Errorf("cluster %s has no %s tag, so something else may have made it, and it is left alone. If it is this resource's, run: "+
+			"aws eks tag-resource --resource-arn %s --tags %[2]s=%[4]s", *c.Name, diff.OwnerTag, aws.ToString(c.Arn), o.Resource)
 	case o.Foreign(c.Tags):
 		return fmt.Errorf("cluster %s belongs to another resource (%s is %s), and is left alone", *c.Name, diff.OwnerTag, c.Tags[diff.OwnerTag])
 	case c.Status == types.ClusterStatusDeleting:

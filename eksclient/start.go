@@ -29,13 +29,25 @@ func TargetOf(c *types.Cluster, owner Owner) Target {
 }
 
 // Start makes a step's call. It returns the update's id if EKS gave one.
-func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID string, err error) {
+func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (string, error) {
+	id, err := c.start(ctx, t, step)
+	// A policy that asks for the owner tag denies a write to a cluster that is gone (eks-hybrid#450).
+	if awscall.Is(err, awscall.Denied) && t.Profile == "" && step.ID.Type != diff.CreateCluster {
+		if cluster, unreadable := c.ClusterUnlessGone(ctx, t.Cluster); cluster == nil && unreadable == nil {
+			return "", &awscall.Error{Kind: awscall.Gone, Message: "cluster " + t.Cluster + " is gone"}
+		}
+	}
+	return id, err
+}
+
+func (c *Client) start(ctx context.Context, t Target, step diff.Step) (updateID string, err error) {
 	token := aws.String(t.Owner.Token(step.ID))
 	api, subject := c.eks(), "cluster "+t.Cluster
 	if t.Profile != "" {
 		subject = "profile " + t.Profile
 	}
 
+	owned := map[string]string{diff.OwnerTag: t.Owner.String()}
 	var update *types.Update
 	switch step.ID.Type {
 	case diff.AddIngress:
@@ -47,12 +59,13 @@ func (c *Client) Start(ctx context.Context, t Target, step diff.Step) (updateID 
 	case diff.Untag:
 		_, err = send(ctx, c, step, subject, api.UntagResource, &eks.UntagResourceInput{ResourceArn: &t.ARN, TagKeys: step.TagKeys()})
 	case diff.CreateCluster:
-		in := &eks.CreateClusterInput{Name: &t.Cluster, ClientRequestToken: token, Tags: map[string]string{diff.OwnerTag: t.Owner.String()}}
+		in := &eks.CreateClusterInput{Name: &t.Cluster, ClientRequestToken: token, Tags: owned}
 		_, err = send(ctx, c, step, subject, api.CreateCluster, in)
 	case diff.DeleteCluster:
 		_, err = send(ctx, c, step, subject, api.DeleteCluster, &eks.DeleteClusterInput{Name: &t.Cluster})
 	case diff.CreateProfile:
-		_, err = send(ctx, c, step, subject, api.CreateFargateProfile, &eks.CreateFargateProfileInput{FargateProfileName: &t.Profile, ClientRequestToken: token})
+		in := &eks.CreateFargateProfileInput{FargateProfileName: &t.Profile, ClientRequestToken: token, Tags: owned}
+		_, err = send(ctx, c, step, subject, api.CreateFargateProfile, in)
 	case diff.DeleteProfile:
 		_, err = send(ctx, c, step, subject, api.DeleteFargateProfile, &eks.DeleteFargateProfileInput{ClusterName: &t.Cluster, FargateProfileName: &t.Profile})
 	case diff.Upgrade, diff.Downgrade:

@@ -58,7 +58,7 @@ func (c cluster) CleanUp(ctx context.Context, s State, cause error) (outcome, er
 			return outcome{}, fmt.Errorf("it is %s", made.Status)
 		}
 		_, err = c.start(ctx, client, eksclient.TargetOf(made, c.owner), diff.NewStep(diff.DeleteCluster, s.Name))
-		return outcome{}, err
+		return outcome{}, awscall.Ignore(err, awscall.Gone)
 	})
 }
 
@@ -66,13 +66,12 @@ func (c cluster) CleanUp(ctx context.Context, s State, cause error) (outcome, er
 func (p profile) CleanUp(ctx context.Context, s State, cause error) (outcome, error) {
 	return p.removeUnreported(ctx, s, cause, func(ctx context.Context, client *eksclient.Client) (outcome, error) {
 		made, err := client.Profile(ctx, p.props.ClusterName(), s.Name)
-		if made == nil || made.Status == types.FargateProfileStatusDeleting || !p.props.Matches(diff.LiveProfile(made)) {
+		if made == nil || made.Status == types.FargateProfileStatusDeleting || !p.made(s, made) {
 			return outcome{}, err
 		}
-		wasThereBefore := aws.ToTime(made.CreatedAt).Before(s.opened())
 		stackKnowsIt := p.RequestType == typeUpdate && p.PhysicalID == s.Name
 		switch {
-		case wasThereBefore || stackKnowsIt:
+		case stackKnowsIt:
 			return outcome{}, nil
 		case made.Status == types.FargateProfileStatusCreating:
 			return waiting("profile %s is still CREATING", s.Name), nil

@@ -51,6 +51,11 @@ func (c cluster) planForward(ctx context.Context, s State, place placement, unre
 			return s, plan, seen, err
 		}
 	}
+	if unreadable == nil {
+		if in, err = c.guardFacts(ctx, s, place, in, seen.Live); err != nil {
+			return s, plan, seen, err
+		}
+	}
 	plan, _ = c.deciding(s).Plan(ctx, seen, in)
 	if unreadable != nil && plan.Verdict != diff.NoChange {
 		return s, plan, seen, withoutStack(unreadable)
@@ -87,9 +92,9 @@ func (c cluster) observe(ctx context.Context, s State, in diff.Input) (eksclient
 	}
 	seen, err := client.Observe(ctx, diff.Cluster, eksclient.Target{Cluster: in.Name, Owner: c.owner})
 	if awscall.Is(err, awscall.Denied) {
-		// A rename moves the CDK's policy to the new name, and the refusal says more than the denial.
+		// A rename moves the CDK's policy to the new name, and another account may not trust us. The refusal says more than the denial.
 		in.Live = diff.Assume(in.Old, in.Name)
-		if plan := diff.Decide(in); plan.Verdict == diff.Refused && len(plan.Causes) > 0 {
+		if plan := diff.Decide(in); plan.Verdict == diff.Refused && !in.Deployment.Resumed {
 			return seen, &refusal{plan: plan, aside: err.Error()}
 		}
 	}
@@ -123,7 +128,7 @@ func (c cluster) unlessMadeAlready(ctx context.Context, s State, failure error) 
 	case found != nil && c.owner.Made(found.Tags):
 		return nil
 	case found != nil && nameTaken:
-		return fmt.Errorf("a cluster named %s exists already and this request did not make it: choose another name, or delete that cluster", s.Name)
+		return errors.New(diff.Taken(diff.Cluster, s.Name))
 	case nameTaken || mayHaveWorked:
 		return fmt.Errorf("%w; if cluster %s exists and its %s tag holds %s, delete it", failure, s.Name, diff.OwnerTag, c.RequestID)
 	}

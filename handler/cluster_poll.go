@@ -66,9 +66,13 @@ func (c cluster) handleMissingCluster(s State, unusable *types.Cluster) (outcome
 	switch {
 	case unusable == nil && s.Creates && c.now().Sub(s.Issued) < showsWithin:
 		return waiting("EKS does not show cluster %s yet", s.Name), nil
+	case s.rollingBack() && unusable != nil && unusable.Tags[diff.OwnerTag] == "":
+		return c.clusterDone(unusable), nil
 	case s.rollingBack():
 		c.log.Warn("the cluster is gone, so there is nothing to undo")
 		return c.clusterDone(&types.Cluster{Name: &s.Name}), nil
+	case unusable != nil && unusable.Status != types.ClusterStatusDeleting:
+		return outcome{}, c.owner.Unusable(unusable)
 	}
 	return outcome{}, fmt.Errorf("cluster %s was deleted during this deployment", s.Name)
 }

@@ -24,6 +24,9 @@ func (c cluster) decideRollback(ctx context.Context, s State, place placement) (
 		return Result{}, err
 	}
 	if seen.Cluster == nil || seen.Unusable != nil {
+		if seen.Cluster != nil && seen.Cluster.Tags[diff.OwnerTag] == "" {
+			s.Name = in.Name // a tag that was lost must not blank the attributes
+		}
 		seen = eksclient.Observation{} // as good as gone
 	} else {
 		s.Name = in.Name
@@ -33,7 +36,7 @@ func (c cluster) decideRollback(ctx context.Context, s State, place placement) (
 			return c.decided(s), nil
 		}
 	}
-	if s.Name != "" && !in.Deployment.ChangedNothing {
+	if seen.Cluster != nil && !in.Deployment.ChangedNothing {
 		if s, in.Deployment.History, err = c.readDeployment(ctx, s, place); err != nil {
 			s.HistoryIncomplete, in.Deployment.History = true, diff.History{Unreadable: true}
 			c.log.Warn("the update history is unreadable, so nothing is undone that would loosen the cluster", "error", err.Error())

@@ -21,12 +21,12 @@ type declaredStack struct {
 	fault    error           // why not
 }
 
-func (r request) readStack(ctx context.Context) (declaredStack, error) {
-	body, err := r.stackReader().Template(ctx, r.StackID)
+func (r request) readStack(ctx context.Context, stackID string) (declaredStack, error) {
+	body, err := r.stackReader().Template(ctx, stackID)
 	if err != nil {
 		return declaredStack{}, err
 	}
-	described, err := r.stackReader().Stack(ctx, r.StackID)
+	described, err := r.stackReader().Stack(ctx, stackID)
 	if err != nil {
 		return declaredStack{}, err
 	}

@@ -25,6 +25,8 @@ type Handler struct {
 	Log   *slog.Logger
 	Now   func() time.Time
 	Sleep awscall.Sleep
+	// OwnerRequired is set behind provider.yaml, where every cluster has been given the owner tag.
+	OwnerRequired bool
 	// Listener, if set, is told what each request plans and starts.
 	Listener Listener
 

@@ -52,7 +52,6 @@ func (p profile) plan(ctx context.Context, s State) (_ State, plan diff.Plan, er
 }
 
 func (p profile) create(ctx context.Context, s State, step diff.Step) (Result, error) {
-	// Profiles carry no owner tag, so one that matches is taken as this request's own.
 	s = p.creating(s)
 	_, err := p.start(ctx, p.deciding(s), p.profileTarget(s.Name), step)
 	leftToPolls := awscall.Retryable(err) || awscall.Is(err, awscall.Exists, awscall.InUse)
@@ -92,12 +91,18 @@ func (p profile) pollProfile(ctx context.Context, s State) (outcome, error) {
 		return outcome{}, fmt.Errorf("profile %s was deleted during this deployment", s.Name)
 	case live.Status == types.FargateProfileStatusCreating, live.Status == types.FargateProfileStatusDeleting:
 		return waiting("profile %s is still %s", s.Name, live.Status), nil
-	case s.Creates && !p.props.Matches(diff.LiveProfile(live)):
-		return outcome{}, fmt.Errorf("a profile named %s exists already, with other settings: choose another name", s.Name)
+	case s.Creates && !p.made(s, live) && (!s.rollingBack() || !p.props.Matches(diff.LiveProfile(live))):
+		return outcome{}, errors.New(diff.Taken(diff.Profile, s.Name))
 	case live.Status != types.FargateProfileStatusActive && (s.Creates || !s.rollingBack()):
 		return outcome{}, profileFailure(live)
 	}
 	return p.retag(ctx, s, live)
+}
+
+// made reports whether this very request made the profile. A request that 0.1.0 began has given it no tag.
+func (p profile) made(s State, live *types.FargateProfile) bool {
+	untagged := s.Opened.IsZero() && !aws.ToTime(live.CreatedAt).Before(s.Issued) && p.props.Matches(diff.LiveProfile(live))
+	return p.owner.Made(live.Tags) || untagged
 }
 
 // takeTurn creates the profile when it can: EKS changes one profile of a cluster at a time.

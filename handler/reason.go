@@ -70,25 +70,24 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.text(1 << 30) }
 
-// text cuts each problem's advice to width characters.
+// text cuts each problem's advice to width characters. The safe way out, which the problems give, comes before the confirmation.
 func (r *refusal) text(width int) string {
+	problems := slices.Clone(r.plan.Problems)
+	confirmable := func(f diff.Finding) bool { return f.Code == diff.NeedsConfirm }
+	first := slices.DeleteFunc(slices.Clone(problems), func(f diff.Finding) bool { return !confirmable(f) })
 	parts := []string{"Refused, " + unchanged + "."}
-	if r.plan.Confirm != "" {
-		parts = append(parts, "If this is meant, add to the resource's properties: "+r.plan.Confirm+".")
-	}
-	if r.aside != "" {
-		parts = append(parts, r.aside+".")
-	}
-	for i, problem := range r.plan.Problems {
-		line := problem.String()
-		if advice := []rune(problem.Message); width < 20 {
-			line = problem.Path
+	for i, problem := range append(first, slices.DeleteFunc(problems, confirmable)...) {
+		if advice := []rune(problem.Message); len(advice) > width && (width >= 20 || problem.Path == "") {
+			problem.Message = string(advice[:width]) + ".."
 		} else if len(advice) > width {
-			line = problem.Path + ": " + string(advice[:width]) + ".."
+			problem = diff.Finding{Message: problem.Path}
 		}
-		parts = append(parts, fmt.Sprintf("(%d) %s", i+1, line))
+		parts = append(parts, fmt.Sprintf("(%d) %s", i+1, problem))
+		if i+1 == len(first) && r.plan.Confirm != "" {
+			parts = append(parts, "(If this is meant, add to "+r.plan.ConfirmIn+": "+r.plan.Confirm+")")
+		}
 	}
-	return strings.Join(parts, " ")
+	return strings.TrimSpace(strings.Join(append(parts, r.aside), " "))
 }
 
 const splitAdvice = "Split the change: deploy the steps that are done first, and the rest after that"

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/cfn-eks/cfn-eks/awscall"
 	"github.com/cfn-eks/cfn-eks/cfnclient"
 	"github.com/cfn-eks/cfn-eks/diff"
@@ -40,7 +42,7 @@ func (h *Handler) open(e Event) (request, error) {
 		return request{}, err
 	}
 	owner := eksclient.NewOwner(e.StackID, e.LogicalID)
-	owner.Request = e.RequestID
+	owner.Request, owner.Required = e.RequestID, h.OwnerRequired
 	warm := h.caches.of(e, func() *cache {
 		props := readProps(kind, e.ResourceProperties)
 		// The CDK's session name, which trust policies and audit queries may match on.
@@ -98,6 +100,8 @@ func (r request) decided(s State) Result { return Result{PhysicalID: r.PhysicalI
 
 func (r request) input() diff.Input {
 	in := diff.Input{Old: diff.Read(r.kind, nil), New: r.props, Direction: diff.Forward}
+	stack, _ := arn.Parse(r.StackID) // a malformed id is in no account
+	in.Account, in.FromCDK = stack.AccountID, diff.FromCDK(r.ResourceType)
 	if r.RequestType == typeUpdate {
 		in.Name, in.Old = r.PhysicalID, readProps(r.kind, r.OldResourceProperties)
 	}

@@ -98,7 +98,7 @@ func (r request) compare(ctx context.Context, opening stackview.Request) (diff.L
 			return likeness, nil
 		}
 	}
-	stack, err := r.readStack(ctx)
+	stack, err := r.readStack(ctx, r.StackID)
 	if err != nil || stack.status != opening.Phase {
 		return diff.Different, err
 	}
@@ -140,7 +140,7 @@ func (r request) locateByStatus(ctx context.Context, seen stackview.View, arrive
 
 // viewIfAwaited brings the view up to the stack's status. It is nil unless the stack could be waiting for this request.
 func (r request) viewIfAwaited(ctx context.Context, view stackview.View, arrived time.Time) (*stackview.View, error) {
-	stack, err := r.readStack(ctx)
+	stack, err := r.readStack(ctx, r.StackID)
 	if err != nil {
 		return nil, err
 	}

@@ -67,18 +67,31 @@ Resources:
               - Effect: Allow
                 Action:
                   - eks:DescribeCluster
+                  - eks:ListUpdates
+                  - eks:DescribeUpdate
+                  - eks:ListNodegroups
+                  - eks:ListFargateProfiles
+                  - eks:ListCapabilities
+                  - eks:CreateFargateProfile
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
+              # Only a cluster that has the owner tag can be changed or deleted.
+              - Effect: Allow
+                Action:
                   - eks:DeleteCluster
                   - eks:UpdateClusterConfig
                   - eks:UpdateClusterVersion
                   - eks:AssociateEncryptionConfig
-                  - eks:ListUpdates
-                  - eks:DescribeUpdate
                   - eks:TagResource
                   - eks:UntagResource
-                  - eks:ListNodegroups
-                  - eks:ListFargateProfiles
-                  - eks:CreateFargateProfile
                 Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
+                Condition:
+                  StringLike: {"aws:ResourceTag/cfn-eks:owner": "1/*"}
+              # A new cluster has no tags yet, and EKS checks those that it is created with.
+              - Effect: Allow
+                Action: eks:TagResource
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
+                Condition:
+                  StringLike: {"aws:RequestTag/cfn-eks:owner": "1/*"}
               - Effect: Allow
                 Action: [eks:DescribeFargateProfile, eks:DeleteFargateProfile, eks:TagResource, eks:UntagResource]
                 Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:fargateprofile/*
@@ -115,6 +128,11 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
                 Condition:
                   StringLike: {"iam:PassedToService": [eks.amazonaws.com, eks-fargate-pods.amazonaws.com, "ec2.amazonaws.com*"]}
+              - Effect: Allow
+                Action: eks:CreateAccessEntry # for the nodes of Auto Mode
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
+                Condition:
+                  StringEquals: {"eks:accessEntryType": EC2}
               - Effect: Allow
                 Action: [iam:GetRole, iam:ListAttachedRolePolicies]
                 Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*

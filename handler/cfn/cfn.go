@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/cfn-eks/cfn-eks/awscall"
@@ -27,6 +28,7 @@ type Provider struct {
 
 // Entry is the function that a value of _HANDLER selects.
 func Entry(name string, p *Provider) (any, error) {
+	p.Handler.OwnerRequired = strings.HasPrefix(name, "cfn.")
 	switch name {
 	case "onEvent":
 		return p.Handler.OnEvent, nil
