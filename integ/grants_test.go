@@ -11,7 +11,7 @@ import (
 // Every scenario runs under provider.yaml's policy, so a missing grant fails those.
 func TestProviderGrantsNothingUnused(t *testing.T) {
 	e := newEnv(t, direct, quick)
-	e.sim.NeedsCDKReads = true
+	e.sim.NeedsCDKReads, e.sim.NeedsAccessEntry = true, true
 	all, _ := everything()
 	e.profile(props{"tags.a": "1"})
 	e.mustDeploy(accessEntries, props{"tags.gone": "x", ingress: "10.9.0.0/16"})
@@ -19,6 +19,7 @@ func TestProviderGrantsNothingUnused(t *testing.T) {
 	e.mustRollBack(all, props{"version": "1.35"})
 	e.once("CreateCluster", fails)
 	e.expect(e.deploy(all, props{"name": nil, "Confirm": "replace:prod", "bootstrapSelfManagedAddons": false, "AssumeRoleArn": rolePrefix + "creation"}), rolledBack)
+	e.expect(e.redeploy(object{"Renamed": e.clusterResource()}), rolledBack, "restore the logical id")
 	e.sim.AddNodegroup("prod", "workers")
 	e.expect(e.stack.Destroy(), "DELETE_FAILED", "workers")
 

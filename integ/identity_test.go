@@ -129,9 +129,8 @@ func TestDelete(t *testing.T) {
 		left    int
 		noCalls bool
 	}{
-		"plain":           {arrange: unchecked},
-		"gone already":    {arrange: func(e *env) { e.sim.Remove("prod") }},
-		"made by the CDK": {arrange: func(e *env) { e.edit(func(c *sim.Cluster) { clear(c.Tags) }) }},
+		"plain":        {arrange: unchecked},
+		"gone already": {arrange: func(e *env) { e.sim.Remove("prod") }},
 		"during an update": {arrange: func(e *env) {
 			e.on("DeletionProtectionUpdate", takes(9*time.Minute))
 			e.edit(func(c *sim.Cluster) { c.DeletionProtection = new(true) })

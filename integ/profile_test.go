@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
 )
 
@@ -28,6 +29,11 @@ func (e *env) liveProfile() sim.Profile {
 	return e.sim.Profiles(e.name())[e.stack.PhysicalID("Profile")]
 }
 
+func declaredTags(p sim.Profile) map[string]string {
+	delete(p.Tags, diff.OwnerTag)
+	return p.Tags
+}
+
 func TestProfileLifecycle(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := newEnv(t, via, quick)
@@ -36,12 +42,12 @@ func TestProfileLifecycle(t *testing.T) {
 		first := e.liveProfile()
 		equal(t, "name", first.Name, "Profile-"+strings.ReplaceAll(o.Requests[1].ID, "-", ""))
 		equal(t, "attributes", o.Requests[1].Data, map[string]string{"fargateProfileArn": first.ARN})
-		equal(t, "labels and tags", list{first.Selectors[0].Labels, first.Tags}, list{map[string]string{"Tier": "web", "blank": ""}, map[string]string{"a": "1", "b": "2"}})
+		equal(t, "labels and tags", list{first.Selectors[0].Labels, declaredTags(first)}, list{map[string]string{"Tier": "web", "blank": ""}, map[string]string{"a": "1", "b": "2"}})
 
 		e.profile(props{"tags.a": "3"})
 		e.mustDeploy()
 		equal(t, "steps for tags", e.steps(), "UntagResource, TagResource")
-		equal(t, "the profile", list{e.liveProfile().ARN, e.liveProfile().Tags}, list{first.ARN, map[string]string{"a": "3"}})
+		equal(t, "the profile", list{e.liveProfile().ARN, declaredTags(e.liveProfile())}, list{first.ARN, map[string]string{"a": "3"}})
 
 		for _, change := range []props{jobsSelector, {"subnets": "subnet-a2"}, nil, {"podExecutionRoleArn": rolePrefix + "other"}} {
 			e.profile(jobsSelector, change)
@@ -77,7 +83,7 @@ func TestProfileOfAnotherResourceIsSpared(t *testing.T) {
 		e.extra = object{"Profile": first, "Second": e.extra["Profile"]}
 		for _, lookup := range []int{0, 1} {
 			e.inject("eks:DescribeFargateProfile", sim.Deny, lookup)
-			e.expect(e.deploy(), rolledBack, "exists already, with other settings")
+			e.expect(e.deploy(), rolledBack, "exists already and this request did not make it")
 			equal(t, "profiles", e.profileNames(), []string{"apps"})
 		}
 	})

@@ -53,6 +53,7 @@ func drawCluster(t *rapid.T, floor props) props {
 		"Confirm":                  "api-only-auth:prod,disable-auto-mode:prod",
 	}
 	if floor == nil {
+		p["Confirm"] = nil // it counts only in the deployment that adds it
 		p["version"] = pick("first version", "1.28", "1.30", "1.32", "1.33")
 	}
 	if types, ok := some(logs, "api", "audit", "authenticator", "controllerManager", "scheduler").(list); ok {

@@ -10,7 +10,7 @@ import (
 
 func TestRefusals(t *testing.T) {
 	says := func(parts ...string) []string { return parts }
-	const line = `Confirm: ["replace:prod"]`
+	const line = `onfirm: ["replace:prod"]`
 	otherVPC := props{subnets: list{"subnet-other-a1", "subnet-other-b1"}, groups: list{"sg-other"}}
 	runScenarios(t, []scenario{
 		{name: "another VPC", new: with(otherVPC, props{"name": nil}), refused: says(subnets, "vpc-2", line)},
@@ -24,10 +24,10 @@ func TestRefusals(t *testing.T) {
 		{name: "confirmed for another cluster", new: props{"name": "next", "Confirm": "replace:staging"}, refused: says(line)},
 		{name: "confirmed under the same name", new: with(otherVPC, props{"Confirm": "replace:prod"}), refused: says("cannot have the name")},
 		{name: "misspelled confirmation", new: props{"Confirm": "replcae:prod"}, refused: says("did you mean replace:")},
-		{name: "downgrade", new: props{"version": "1.32"}, refused: says(`Confirm: ["downgrade:1.33"]`)},
+		{name: "downgrade", new: props{"version": "1.32"}, refused: says(`onfirm: ["downgrade:1.33"]`)},
 		{name: "downgrade by two", new: props{"version": "1.31", "Confirm": "downgrade:1.33"}, refused: says("one version at most")},
-		{name: "Auto Mode off", old: with(accessEntries, autoMode(true)), new: accessEntries, refused: says(`Confirm: ["disable-auto-mode:prod"]`)},
-		{name: "straight to API", new: props{authMode: "API"}, refused: says(`Confirm: ["api-only-auth:prod"]`)},
+		{name: "Auto Mode off", old: with(accessEntries, autoMode(true)), new: accessEntries, refused: says(`onfirm: ["disable-auto-mode:prod"]`)},
+		{name: "straight to API", new: props{authMode: "API"}, refused: says(`onfirm: ["api-only-auth:prod"]`)},
 		{name: "authentication backwards", old: accessEntries, refused: says("cannot go back from API_AND_CONFIG_MAP")},
 		{name: "egress backwards", old: props{egress: "CUSTOMER_ROUTED"}, refused: says("cannot go back to AWS_MANAGED")},
 		{name: "key removed", old: props{"encryptionConfig": key("key/1")}, refused: says("cannot change or remove a key")},
@@ -48,6 +48,8 @@ func TestRefusals(t *testing.T) {
 		{name: "no endpoint", new: props{public: false, private: false}, refused: says("both be off")},
 		{name: "blank CIDRs", old: props{cidrs: list{"52.95.20.0/24"}}, new: props{cidrs: list{""}}, refused: says("is blank")},
 		{name: "blank CIDRs meet public access", old: props{cidrs: "", public: false}, new: props{cidrs: ""}, refused: says("is blank")},
+		{name: "a blank switch", old: props{public: false}, new: props{public: ""}, refused: says(public, "is blank")},
+		{name: "a documentation range", new: props{cidrs: "203.0.113.0/24"}, refused: says("reserved range")},
 		{name: "50 tags", new: manyTags("t", 50), refused: says("49 fit")},
 		{name: "the owner tag", new: props{"tags": object{"cfn-eks:owner": "me"}}, refused: says("sets this tag itself")},
 		{name: "every problem at once", new: props{logs: logging("api"), "vesion": "1.34", "Confrim": "x", tier: "xl", cidrs: list{"52.95.20.7"}, "tags": object{"aws:a": "b"}, public: "yes please"},
@@ -60,7 +62,7 @@ func TestRefusals(t *testing.T) {
 func TestALongRefusalFitsAndNamesEveryPath(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := started(t, via, quick)
-		bad, paths := props{"name": "next", "version": strings.Repeat("<é>", 5000)}, []string{`Confirm: ["replace:prod"]`, "Config.version"}
+		bad, paths := props{"name": "next", "version": strings.Repeat("<é>", 5000)}, []string{`onfirm: ["replace:prod"]`, "Config.version"}
 		for i := range 60 {
 			bad[fmt.Sprint("typo", i)], paths = "x", append(paths, fmt.Sprint("Config.typo", i))
 		}

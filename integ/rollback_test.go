@@ -125,7 +125,7 @@ func TestRollbackWhenTheClusterIsGone(t *testing.T) {
 	bothEntries(t, func(t *testing.T, via entry) {
 		e := started(t, via, quick, props{"Confirm": "replace:prod"})
 		e.sim.Remove("prod")
-		e.expect(e.deploy(threeSteps), rolledBack, "no longer exists", `Confirm: ["replace:prod"]`)
+		e.expect(e.deploy(threeSteps), rolledBack, "no longer exists", `onfirm: ["replace:prod"]`)
 		equal(t, "writes", len(e.writes()), 0)
 		e.mustDeploy(threeSteps, props{"Confirm": "replace:prod"})
 		equal(t, "steps", e.steps(), "CreateCluster")

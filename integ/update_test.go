@@ -135,14 +135,14 @@ func TestEachFieldAndItsRemoval(t *testing.T) {
 		{"ControlPlaneComponentConfigUpdate", nil, props{podGC: 500}},
 		{"RemoteNetworkConfigUpdate", accessEntries, props{nodeNets: networks("10.80.0.0/16", "10.81.0.0/16")}},
 		{"RemoteNetworkConfigUpdate", with(accessEntries, props{nodeNets: networks("10.80.0.0/16")}), props{podNets: networks("10.85.0.0/16")}},
-		{"AutoModeUpdate", with(accessEntries, props{"Confirm": "disable-auto-mode:prod"}), autoMode(true)},
+		{"AutoModeUpdate", accessEntries, autoMode(true)},
 		{"AutoModeUpdate", with(accessEntries, autoMode(true)), pools("node", "system", "general-purpose")},
 		{"AutoModeUpdate", with(accessEntries, autoMode(true)), props{"kubernetesNetworkConfig.elasticLoadBalancing.gatewayApi.crds.managed": true}},
 	} {
 		name := slices.Min(slices.Collect(maps.Keys(f.field)))
 		scenarios = append(scenarios,
 			scenario{name: "set " + name, old: f.old, new: with(f.old, f.field), steps: f.step},
-			scenario{name: "remove " + name, old: with(f.old, f.field), new: f.old, steps: f.step})
+			scenario{name: "remove " + name, old: with(f.old, f.field), new: with(f.old, props{"Confirm": "disable-auto-mode:prod"}), steps: f.step})
 	}
 	runScenarios(t, scenarios)
 }
