@@ -5,6 +5,13 @@ import "maps"
 // Unknown reports whether a leaf's value is a symbol.
 func (p Props) Unknown(path string) bool { return p.unknown[path] }
 
+// WithKnown is a copy in which a leaf has a value that is no symbol.
+func (p Props) WithKnown(path, value string) Props {
+	p.Values, p.unknown = maps.Clone(p.Values), maps.Clone(p.unknown)
+	p.Values[path], p.unknown[path] = value, false
+	return p
+}
+
 // Masked is the same request with other properties and another name, which have symbols at the secret
 // paths. Whatever is decided from it can be printed: AWS's side of those paths is taken to be as declared.
 func (in Input) Masked(old, updated Props, name string, secret map[string]bool) Input {

@@ -51,20 +51,6 @@ func sameProperties(old, r *template.Resource) bool {
 	return reflect.DeepEqual(template.Reveal(old.Properties()), template.Reveal(r.Properties()))
 }
 
-// A rollback deletes what its deployment made, while the cluster keeps its key for good.
-func (c *comparison) checkNewKey(e *Entry, plan diff.Plan) {
-	for _, step := range plan.Steps {
-		if step.ID.Type != diff.Encryption {
-			continue
-		}
-		change := step.Changes[0]
-		if key := c.named[change.After]; key != nil && c.before[key.Key()] == nil && key.Policy("DeletionPolicy") != "Retain" {
-			e.note(diff.Warning, change.Path, "a rollback would delete", key.Path(),
-				"while the cluster still needs it, and that ruins the cluster: give the key DeletionPolicy: Retain")
-		}
-	}
-}
-
 // checkToken refuses another ServiceToken, as CloudFormation does before any request is sent.
 func (c *comparison) checkToken(e *Entry) {
 	was, is := c.declaration(e.old).marked["ServiceToken"], c.declaration(e.updated).marked["ServiceToken"]

@@ -35,6 +35,10 @@ type comparison struct {
 	named         map[string]*template.Resource   // by the id that they evaluated to
 	byName        map[string][]*template.Resource // of the old app, by the name that they declare or have
 	members       map[member][]*template.Resource
+	changes       map[string]*stackChange // by stack key
+	assumedNames  map[*template.Resource]name
+	claimed       map[string]bool
+	aliases       map[claim]*template.Resource // of the new app
 	holders       map[claim][]*template.Resource
 }
 
@@ -74,7 +78,7 @@ func (c *comparison) index() {
 	}
 	c.declarations, c.entries = map[*template.Resource]*declaration{}, map[string]*Entry{}
 	c.replaced, c.updated, c.named = map[string]*replacement{}, map[*template.Resource]bool{}, map[string]*template.Resource{}
-	c.propertyBytes = map[*template.App]int{}
+	c.propertyBytes, c.assumedNames = map[*template.App]int{}, map[*template.Resource]name{}
 	c.old.Resolve, c.new.Resolve = c.resolveOld, c.resolveNew
 }
 
@@ -157,33 +161,27 @@ func (c *comparison) entry(r *template.Resource) *Entry {
 // plan asks the handler's planner, and adds what the handler is not asked.
 func (c *comparison) plan(old, r *template.Resource) *Entry {
 	before, after := c.declaration(old), c.declaration(r)
-	in := diff.Input{Old: before.props, New: after.props, Direction: diff.Forward, Facts: diff.Facts{Tried: map[diff.Lookup]string{}}}
-	shownName, assumed := "", ""
+	in := diff.Input{
+		Old: before.props, New: after.props, Direction: diff.Forward, Account: r.Stack.Top().Env.Account, FromCDK: diff.FromCDK(r.Type),
+		Facts: diff.Facts{Tried: map[diff.Lookup]string{}},
+	}
+	m := newMask(before, after)
 	if old != nil {
-		// Offline, a confirmation is all that tells a generated name.
-		if c.currentName(old) == "" {
-			assumed = after.shown.NewlyConfirmedName(before.shown)
-		}
-		in.Name = cmp.Or(c.currentName(old), after.props.NewlyConfirmedName(before.props), unnamed)
-		shownName = cmp.Or(c.shownName(old), assumed, unnamed)
+		in.Name, m.name = c.nameOf(old).actual, c.nameOf(old).shown
+	} else if kindOf(r) == diff.Cluster && c.handlerOf(r, c.after) != CDKHandler {
+		in.Facts.Dropped, m.dropped = c.droppedBeside(r)
 	}
 	plan := c.decide(old, r, &in)
-	m := newMask(before, after, shownName)
 	e := c.newEntry(old, r, m.apply(plan, in))
-	e.Name = strings.TrimPrefix(shownName, unnamed)
 	e.findHazards(plan.Steps, in, m)
-	c.checkNewKey(e, plan)
+	if e.Handler == UnknownHandler && len(m.dropped) > 0 {
+		e.hazard(Unknown, "", "if the CDK's own handler gets this, it makes a new cluster unasked: plan the whole cdk.out")
+	}
 	if in.Live != nil {
 		e.live = *in.Live
 	}
 	if plan.Verdict == diff.Replace && in.Live != nil && retains(r, "UpdateReplacePolicy") {
 		e.note(diff.Note, "", "UpdateReplacePolicy leaves the old", string(e.Kind), "running, outside the stack")
-	}
-	if assumed != "" {
-		e.note(diff.NotChecked, "Confirm", "whether the cluster's name is", assumed)
-	}
-	if strings.Contains(e.Confirm, unnamed) {
-		e.note(diff.Note, "", "the cluster's name was generated: `cfn-eks plan --stack` fills it in")
 	}
 	if old != nil {
 		c.checkHandler(e, old, r)

@@ -12,13 +12,13 @@ import (
 func (c *comparison) newEntry(old, updated *template.Resource, plan diff.Plan) *Entry {
 	source := cmp.Or(updated, old)
 	e := &Entry{
-		Resource: source.Path(), Construct: source.Construct, Kind: kindOf(source), Handler: c.handlerOf(source),
-		Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm,
+		Resource: source.Path(), Construct: source.Construct, Kind: kindOf(source), Handler: c.handlerOf(source, c.after),
+		Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm, ConfirmIn: plan.ConfirmIn,
 		TypicalSeconds: int(plan.Typical().Seconds()), LimitSeconds: int(c.declaration(source).props.Timeout().Seconds()),
 		old: old, updated: updated,
 	}
 	if old != nil {
-		e.Kind, e.Name = cmp.Or(kindOf(old), e.Kind), c.shownName(old)
+		e.Kind, e.Name = cmp.Or(kindOf(old), e.Kind), strings.TrimPrefix(c.nameOf(old).shown, unnamed)
 	}
 	if isNative(source) {
 		e.Handler = NativeHandler
@@ -36,6 +36,13 @@ func (c *comparison) newEntry(old, updated *template.Resource, plan diff.Plan) *
 	for _, d := range plan.Drift {
 		e.Drift = append(e.Drift, Drift{d.Path, d.Before, d.After})
 	}
+	if old != nil && c.nameOf(old).assumed {
+		e.AssumedName = c.nameOf(old).actual
+		e.note(diff.NotChecked, pConfirm, "whether the cluster's name is", e.Name)
+	}
+	if strings.Contains(e.Confirm, unnamed) {
+		e.note(diff.Note, "", "the cluster's name was generated: `cfn-eks plan --stack` fills it in")
+	}
 	return e
 }
 
@@ -48,7 +55,8 @@ func (e *Entry) setCauses(causes []diff.Change) {
 
 // restart drops what cfn-eks would have done, for a request that another handler gets.
 func (e *Entry) restart(verdict diff.Verdict, causes []diff.Change) {
-	e.Verdict, e.Steps, e.TypicalSeconds, e.Problems, e.Confirm, e.Notes, e.Hazards = verdict, nil, 0, nil, "", nil, nil
+	e.Verdict, e.Steps, e.TypicalSeconds, e.Problems, e.Notes, e.Hazards = verdict, nil, 0, nil, nil, nil
+	e.Confirm, e.ConfirmIn = "", ""
 	e.setCauses(causes)
 }
 

@@ -21,15 +21,16 @@ const (
 	UnknownHandler Handler = "unknown"
 )
 
-// handlerOf follows a CDK cluster's ServiceToken through the provider framework to the function behind it.
-func (c *comparison) handlerOf(r *template.Resource) Handler {
+// handlerOf follows a CDK cluster's ServiceToken through the provider framework to the function behind it,
+// as one version of the app declares that.
+func (c *comparison) handlerOf(r *template.Resource, version map[string]*template.Resource) Handler {
 	if r.Type != "Custom::AWSCDK-EKS-Cluster" {
 		return ""
 	}
-	function := c.function(r, c.declaration(r).raw["ServiceToken"])
+	function := c.function(version, c.declaration(r).raw["ServiceToken"])
 	if function != nil {
 		behind := template.Field(function.Property("Environment"), "Variables", "USER_ON_EVENT_FUNCTION_ARN")
-		function = cmp.Or(c.function(r, behind), function)
+		function = cmp.Or(c.function(version, behind), function)
 	}
 	if function == nil {
 		return UnknownHandler
@@ -44,13 +45,12 @@ func (c *comparison) handlerOf(r *template.Resource) Handler {
 	return UnknownHandler
 }
 
-// function finds the function of an ARN, as the version of the app that holds from declares it.
-func (c *comparison) function(from *template.Resource, arn any) *template.Resource {
+func (c *comparison) function(version map[string]*template.Resource, arn any) *template.Resource {
 	function := c.named[plain(arn)]
-	if function != nil && from.Stack.App == c.new {
-		return cmp.Or(c.after[function.Key()], function)
+	if function == nil {
+		return nil
 	}
-	return function
+	return cmp.Or(version[function.Key()], function)
 }
 
 // What makes the handler of aws-cdk-lib 2.278 create a new cluster. It asks for no confirmation.
@@ -64,9 +64,9 @@ var cdkReplacesOn = []replacer{
 func (c *comparison) checkHandler(e *Entry, old, r *template.Resource) {
 	before, after := c.declaration(old), c.declaration(r)
 	if e.Handler != "" && !reflect.DeepEqual(before.raw, after.raw) {
-		checkRequest(e, before, after, c.handlerOf(old))
+		checkRequest(e, before, after, c.handlerOf(old, c.before))
 	}
-	if e.Handler == CDKHandler && c.handlerOf(old) == OurHandler {
+	if e.Handler == CDKHandler && c.handlerOf(old, c.before) == OurHandler {
 		e.hazard(DropsProtection, "", "the CDK's own handler takes over, and it replaces a cluster without confirmation")
 	}
 }

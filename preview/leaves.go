@@ -23,6 +23,7 @@ const (
 	pCidrs       = "Config.resourcesVpcConfig.publicAccessCidrs"
 	pRemoteNodes = "Config.remoteNetworkConfig.remoteNodeNetworks"
 	pRemotePods  = "Config.remoteNetworkConfig.remotePodNetworks"
+	pConfirm     = "Confirm"
 	pIngress     = "PrivateAccessCidrs"
 )
 

@@ -26,6 +26,7 @@ func (c *comparison) readLive(e *Entry) {
 func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.Plan {
 	client, kind := c.deployed.eks(r), kindOf(r)
 	target := eksclient.Target{Cluster: in.Name, Owner: eksclient.NewOwner(c.deployed.stackIDs[r.Stack.Key()], r.ID)}
+	target.Owner.Required = !in.FromCDK // as behind provider.yaml
 	if kind == diff.Profile {
 		target.Cluster, target.Profile = in.New.ClusterName(), in.Name
 		if !diff.ValidName(target.Cluster) {
@@ -39,6 +40,7 @@ func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.
 	}
 	c.err = cmp.Or(c.err, err)
 	if kind == diff.Cluster {
+		c.addKeyAge(r, in)
 		c.addUnmade(client, in, seen.Target)
 	}
 	plan, completed := client.Plan(c.ctx, seen, *in)

@@ -2,10 +2,11 @@ package preview
 
 import (
 	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/guard"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
-func isNative(r *template.Resource) bool { return r.Type == "AWS::EKS::Cluster" }
+func isNative(r *template.Resource) bool { return r.Type == guard.NativeCluster }
 
 // kindOf is empty for a resource that is neither ours nor a native cluster.
 func kindOf(r *template.Resource) diff.Resource {

@@ -62,8 +62,19 @@ func (c *comparison) needsOf(e *Entry) (needs []need) {
 	return needs
 }
 
-// The part of an ARN that a resource's Ref or name gives. Offline, a key's ARN is wrapped in the shape of its leaf.
-var lastName = regexp.MustCompile(`(alias/[^)]*|\$\{[^}]*}|[^/()]*)\)*$`)
+var (
+	// A key's leaf that is not known keeps its shape around the ARN.
+	keyInLeaf = regexp.MustCompile(`(?i)keyArn=\(((?:\$\{[^}]*}|[^)])*)\)`)
+	endOfARN  = regexp.MustCompile(`(alias/.*|\$\{[^}]*}|[^/]*)$`)
+)
+
+// lastName is the part of an ARN that a resource's Ref or name gives.
+func lastName(arn string) string {
+	if inner := keyInLeaf.FindStringSubmatch(arn); inner != nil {
+		arn = inner[1]
+	}
+	return endOfARN.FindString(arn)
+}
 
 // owner finds the old resource that has an id, name or ARN.
 func (c *comparison) owner(id string, env template.Env) *template.Resource {
@@ -73,7 +84,7 @@ func (c *comparison) owner(id string, env template.Env) *template.Resource {
 	if c.byName == nil {
 		c.indexNames()
 	}
-	name := lastName.FindStringSubmatch(id)[1]
+	name := lastName(id)
 	for _, r := range slices.Concat([]*template.Resource{c.named[id], c.named[name]}, c.byName[name]) {
 		if r == nil || r.Stack.App != c.old || neededTypes[r.Type].what == "" {
 			continue

@@ -25,6 +25,7 @@ func (c *comparison) decideOffline(r *template.Resource, in *diff.Input) diff.Pl
 	if other := c.namesake(r); other != nil {
 		in.Facts.NameInUse, in.Facts.Tried[diff.NameInUse] = diff.Assume(c.declaration(other).props, in.New.Name()), ""
 	}
+	c.addKeyAge(r, in)
 	return diff.Decide(*in)
 }
 

@@ -51,10 +51,11 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 		refused, destroys bool
 		says              string
 	}{
-		"nothing":                       {verdicts: "no change"},
-		"a new logical id":              {old: unnamed, new: append(renamedID, unnamed...), verdicts: "create, delete", destroys: true, says: "restore the old id"},
-		"a new logical id, same name":   {new: renamedID, verdicts: "refused, delete", refused: true, says: "a cluster named demo exists already"},
-		"a new logical id, retained":    {old: append(edits{typ, typ + "    DeletionPolicy: Retain\n"}, unnamed...), new: renamedID, verdicts: "create, no change", says: "keeps it running"},
+		"nothing": {verdicts: "no change"},
+		"a new logical id": {old: unnamed, new: append(renamedID, unnamed...), verdicts: "refused, delete", refused: true,
+			says: "restore the logical id Cluster"},
+		"a new logical id, same name":   {new: renamedID, verdicts: "refused, delete", refused: true, says: "restore the logical id Cluster"},
+		"a new logical id, confirmed":   {new: append(renamedID, confirmed...), verdicts: "create, delete", destroys: true, says: "DeleteCluster"},
 		"a condition turns false":       {new: condition("!Equals [a, b]"), verdicts: "delete", destroys: true},
 		"a condition that is not known": {new: condition("!Equals [!Ref 'AWS::Region', b]"), verdicts: "unknown", destroys: true, says: "leaves the stack"},
 		"the type":                      {new: edits{"Custom::EKSCluster", "AWS::EKS::Cluster"}, verdicts: "refused", refused: true, says: "cannot change a resource's type"},
@@ -74,7 +75,7 @@ func TestWhatTheHandlerNeverSees(t *testing.T) {
 		"an imported role":           {new: edits{"!GetAtt ClusterRole.Arn", "!ImportValue role"}, verdicts: "unknown", says: "would need a new cluster"},
 		"a known part differs": {old: edits{"name: demo", "name: !Sub ${AWS::StackName}-a"}, new: edits{"name: demo", "name: !Sub ${AWS::StackName}-b"},
 			verdicts: "refused", refused: true, says: "replace:${AWS::StackName}-a"},
-		"a key that a rollback would delete": {verdicts: "in place", says: "a rollback would delete Key",
+		"a key that a rollback would delete": {verdicts: "refused", refused: true, says: "deploy the key first",
 			new: edits{"name: demo", "name: demo\n        encryptionConfig: [{provider: {keyArn: !GetAtt Key.Arn}}]", "  Vpc:\n", "  Key: {Type: AWS::KMS::Key}\n  Vpc:\n"}},
 		"CIDRs behind a switch that is not known": {old: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public"},
 			new: edits{"endpointPrivateAccess: true", "endpointPublicAccess: !ImportValue public", "52.94.10.0", "52.95.20.0"}, verdicts: "in place", says: "EndpointAccessUpdate"},

@@ -68,8 +68,18 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 	case maybeGenerated:
 		return entry(unsure, diff.NotChecked, "the new template lacks it, unless a loop or macro declares it")
 	}
-	e := entry(diff.Removal(kind), diff.Warning, "the new template lacks it, and its DeletionPolicy is Delete")
-	if top := c.newStacks[old.Stack.Top().Key()]; top.IsEmptied() {
+	top := c.newStacks[old.Stack.Top().Key()]
+	guarded := kind == diff.Cluster && !isNative(old) && c.handlerOf(old, c.after) != CDKHandler && !top.IsEmptied()
+	var e *Entry
+	if guarded && !c.deletionIsConfirmed(old) {
+		plan := diff.Plan{Verdict: diff.Delete}
+		plan.Confirm, plan.ConfirmIn = diff.ConfirmLine(diff.FromCDK(old.Type), "delete:"+c.nameOf(old).shown)
+		e = entry(plan, diff.Warning, "the new template lacks it. Unconfirmed, its Delete fails and the control plane keeps running outside",
+			"the stack, but all else that the template has dropped is deleted, such as its node groups, role and key")
+	} else {
+		e = entry(diff.Removal(kind), diff.Warning, "the new template lacks it, and its DeletionPolicy is Delete")
+	}
+	if top.IsEmptied() {
 		e.note(diff.Warning, "", "the stack", top.Key(), "has no resources left, so the CDK deletes it")
 	}
 	added := c.added[kind]
@@ -77,7 +87,7 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 		e.note(diff.Warning, "", "if", other.Path(), "is the same", string(kind),
 			"under a new logical id, restore the old id: CloudFormation takes a new id for a new resource")
 	}
-	if c.declaration(old).props.Protected() {
+	if c.declaration(old).props.Protected() && len(e.Steps) > 0 {
 		e.note(diff.Note, "", "deletion protection will make the deletion fail and leave it running, outside the stack")
 	}
 	if kind == diff.Cluster {

@@ -34,6 +34,7 @@ type Entry struct {
 	Causes         []Change  `json:"replacedBecause,omitempty"`
 	Problems       []Finding `json:"problems,omitempty"`
 	Confirm        string    `json:"confirm,omitempty"`
+	ConfirmIn      string    `json:"confirmIn,omitempty"` // where that line goes
 	Notes          []Finding `json:"notes,omitempty"`
 	Drift          []Drift   `json:"drift,omitempty"`
 	Hazards        []Hazard  `json:"hazards,omitempty"`
@@ -42,6 +43,8 @@ type Entry struct {
 	// GoesWith lists the resources that are deleted along with a removed cluster.
 	GoesWith []string `json:"deletedWith,omitempty"`
 
+	// AssumedName is the generated name that a confirmation has told. It may be secret.
+	AssumedName string `json:"-"`
 	// Lost marks the clusters that make the verdict Destroys.
 	Lost bool `json:"-"`
 	// RefusedUnasked marks a refusal that does not come from cfn-eks's handler.

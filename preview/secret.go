@@ -26,11 +26,13 @@ func (e hiddenError) Unwrap() error { return e.cause }
 type mask struct {
 	old, new *declaration
 	secret   map[string]bool
-	name     string // as shown
+	// As shown: the name, and the clusters that go beside a Create.
+	name    string
+	dropped []diff.Dropped
 }
 
-func newMask(old, updated *declaration, name string) mask {
-	m := mask{old, updated, map[string]bool{}, name}
+func newMask(old, updated *declaration) mask {
+	m := mask{old: old, new: updated, secret: map[string]bool{}}
 	maps.Copy(m.secret, old.secret)
 	maps.Copy(m.secret, updated.secret)
 	return m
@@ -38,13 +40,14 @@ func newMask(old, updated *declaration, name string) mask {
 
 // apply keeps the plan's verdict and steps. Its words come from a second decision, which never saw a secret.
 func (m mask) apply(plan diff.Plan, in diff.Input) diff.Plan {
-	if len(m.secret) == 0 && !template.HoldsSecret(m.old.marked) && !template.HoldsSecret(m.new.marked) {
+	if !template.HoldsSecret(m.old.marked) && !template.HoldsSecret(m.new.marked) && slices.Equal(m.dropped, in.Facts.Dropped) {
 		return plan
 	}
+	in.Facts.Dropped = m.dropped
 	blind := diff.Decide(in.Masked(m.old.shown, m.new.shown, m.name, m.secret))
 	plan.Problems, plan.Notes = m.findings(plan.Problems, blind.Problems), m.findings(plan.Notes, blind.Notes)
 	if plan.Confirm != "" {
-		plan.Confirm = cmp.Or(blind.Confirm, "Confirm: "+hidden)
+		plan.Confirm = cmp.Or(blind.Confirm, hidden)
 	}
 	plan.Causes = m.changes(plan.Causes)
 	plan.Drift = slices.Clone(plan.Drift)

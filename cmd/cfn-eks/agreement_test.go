@@ -97,6 +97,8 @@ func TestPlanAndRehearseAgreeAndKeepSecrets(t *testing.T) {
 				agree = exit == exitDestroys
 			case has(func(e *preview.Entry) bool { return e.Verdict == diff.Refused }):
 				agree = exit == exitRefused && !slices.Contains(done, string(diff.DeleteCluster))
+			case has(isAbandoned):
+				agree = exit == exitDestroys && slices.Equal(calls(report), done)
 			case report.Has(preview.TooLong):
 				agree = exit != exitError
 			default:

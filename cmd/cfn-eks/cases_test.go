@@ -47,6 +47,7 @@ func TestReportedCases(t *testing.T) {
 	both(t, 3, cases+"key.yaml", cases+"key-removed.yaml", "loses what it needs", "the cluster's key, Key, will be deleted", "key.yaml:14")
 	both(t, 2, cases+"vpc.yaml", cases+"vpc-overlap.yaml", "the remote network 10.0.0.0/16 overlaps the VPC")
 	both(t, 0, cases+"vpc.yaml", edited(t, cases+"vpc-overlap.yaml", "[10.0.0.0/16]", "[10.1.0.0/16]"), "RemoteNetworkConfigUpdate")
+	both(t, 0, cases+"base.yaml", cases+"native-logging.yaml", "LoggingUpdate")
 	both(t, 0, cases+"oidc-issuer.yaml", edited(t, cases+"oidc-issuer.yaml", "1.33", "1.34"), "VersionUpdate 1.34")
 	contains(t, run(t, 0, "plan", cases+"base.yaml", cases+"duplicate-key.yaml"), "warning: ",
 		`duplicate-key.yaml:2: the key "Description" is given twice`)
@@ -97,17 +98,17 @@ var otherRange = []string{"10.0.", "10.1."}
 
 func TestHarmInSynthesizedApps(t *testing.T) {
 	for _, app := range []string{"exported-vpc", "output-vpc"} {
-		both(t, 3, apps+app, editedApp(t, apps+app, otherRange...), "VPC, Net/Vpc/Resource, will be replaced", "needs a new, empty cluster")
+		both(t, 3, apps+app, editedApp(t, apps+app, otherRange...), "VPC, Net/Vpc/Resource, will be replaced", "needs a new, empty one")
 	}
 	// Within one stack, the refusal comes before anything is deleted.
-	both(t, 2, apps+"nested", editedApp(t, apps+"nested", otherRange...), "needs a new, empty cluster")
+	both(t, 2, apps+"nested", editedApp(t, apps+"nested", otherRange...), "needs a new, empty one")
 
 	const app = apps + "workloads"
 	both(t, 3, app, editedApp(t, app, `"Enabled": true`, `"Enabled": false`), "key, Prod/Key/Resource, will be disabled")
 
 	rename := []string{`"Config": {"version"`, `"Config": {"name": "next", "version"`}
 	dropped := editedApp(t, app, `"Handler": "onEvent", "Runtime": "provided.al2023"`, `"Handler": "index.onEvent", "Runtime": "nodejs22.x"`)
-	both(t, 2, app, editedApp(t, app, rename...), "needs a new, empty cluster")
+	both(t, 2, app, editedApp(t, app, rename...), "needs a new, empty one")
 	both(t, 3, app, editedApp(t, dropped, rename...), "handler: the CDK's own", "the CDK's own handler will replace the cluster")
 }
 

@@ -67,7 +67,7 @@ func (p *page) markdownEntry(e *preview.Entry) {
 	}
 	p.markdownFindings(e.Problems, nil)
 	if e.Confirm != "" {
-		p.line(plain, "- If this is meant, add to the resource's properties: %s", code(e.Confirm))
+		p.line(plain, "- %s: %s", confirmAdvice(e), code(e.Confirm))
 	}
 	for _, d := range e.Drift {
 		p.line(plain, "- Drift, left alone: %s is %s, declared %s",

@@ -42,7 +42,9 @@ var choices = map[string][]string{
 	"role":        {"eks", "hunter7", "other"},
 	"key":         {"", "true", "false"},
 	"profile":     {"", "a", "b", "hunter8"},
-	"confirm":     {"", "replace:prod", "replace:hunter2"},
+	"confirm":     {"", "replace:prod", "replace:hunter2", "delete:prod", "delete:hunter2"},
+	"keyID":       {"Key", "Key", "NewKey"},
+	"present":     {"yes", "yes", "yes", "no"},
 	"id":          {"Cluster", "Cluster", "Renamed"},
 }
 
@@ -99,8 +101,8 @@ func (w *writer) String() string {
 func (w *writer) base(d design) object {
 	w.add("Vpc", "AWS::EC2::VPC", object{"CidrBlock": w.value(d["range"])})
 	w.add("Role", "AWS::IAM::Role", object{"RoleName": w.value(d["role"])})
-	w.add("Key", "AWS::KMS::Key", object{"Enabled": w.value(d["key"])})
-	parts := object{"Role": object{"Fn::GetAtt": "Role.Arn"}, "Key": object{"Fn::GetAtt": "Key.Arn"}}
+	w.add(d["keyID"], "AWS::KMS::Key", object{"Enabled": w.value(d["key"])})
+	parts := object{"Role": object{"Fn::GetAtt": "Role.Arn"}, "Key": object{"Fn::GetAtt": d["keyID"] + ".Arn"}}
 	for _, id := range []string{"A", "A2", "B", "C"} {
 		w.add(id, "AWS::EC2::Subnet", object{"VpcId": ref("Vpc"), "AvailabilityZone": "us-east-1" + strings.ToLower(id[:1])})
 		parts[id] = ref(id)
@@ -113,6 +115,10 @@ func (w *writer) base(d design) object {
 }
 
 func (w *writer) cluster(d design, parts object) {
+	if d["present"] == "no" {
+		w.add("Other", "AWS::SNS::Topic", nil)
+		return
+	}
 	var subnets []any
 	for id := range strings.SplitSeq(d["subnets"], ",") {
 		subnets = append(subnets, parts[id])

@@ -21,7 +21,7 @@ func (c *cli) rehearseCommand() *cobra.Command {
 timeline in simulated minutes. It needs no AWS account and contacts none.
 
 Exit codes: 0 the deployment succeeds, 1 error, 2 it is refused or fails,
-3 it loses a cluster in a way that the handler is not asked about.`,
+3 it removes a cluster unconfirmed, or loses one in a way that the handler is not asked about.`,
 		Example: `  cfn-eks rehearse old.yaml new.yaml
   cfn-eks rehearse old.yaml new.yaml --fail-at VersionUpdate
   cfn-eks rehearse old-cdk.out cdk.out --rollback`,
@@ -51,6 +51,10 @@ func (c *cli) rehearse(old, updated *template.App, options rehearsal.Options) er
 		return err
 	}
 	beyond, playable := beyondTheHandler(report)
+	options.Names = map[string]string{}
+	for _, e := range report.Resources {
+		options.Names[e.Resource] = e.AssumedName
+	}
 	p := c.page()
 	if playable {
 		results, err := rehearsal.Run(old, updated, options)
@@ -84,7 +88,7 @@ func beyondTheHandler(report *preview.Report) (beyond *preview.Report, playable 
 	beyond, playable = &preview.Report{Problems: report.Problems}, len(report.Problems) == 0
 	for _, e := range report.Resources {
 		endedByTheCDK := e.Handler == preview.CDKHandler && e.Lost && len(e.Harms) == 0
-		unseenLoss := e.Lost && (len(e.Harms) > 0 || e.MayDestroy || e.Handler == preview.NativeHandler)
+		unseenLoss := e.Lost && (len(e.Harms) > 0 || isAbandoned(e) || e.MayDestroy || e.Handler == preview.NativeHandler)
 		if e.RefusedUnasked || endedByTheCDK {
 			playable = false
 		}

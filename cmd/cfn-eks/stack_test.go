@@ -58,7 +58,7 @@ func TestPlanAgainstAStack(t *testing.T) {
 
 func TestPlanAgainstAStackKnowsGeneratedNames(t *testing.T) {
 	name := deployed(t, fixtures+"before.json", nil).PhysicalID("Cluster9EE0221C")
-	contains(t, run(t, 2, "plan", "--stack", "prod", fixtures+"other-vpc.json"), `Confirm: ["replace:`+name+`"]`)
+	contains(t, run(t, 2, "plan", "--stack", "prod", fixtures+"other-vpc.json"), `confirm: ["replace:`+name+`"]`)
 	contains(t, run(t, 2, "plan", "--stack", "prod", fixtures+"new-az.json"), "us-east-1c")
 	contains(t, run(t, 0, "plan", "--stack", "prod", fixtures+"after.json"), "in place, 8 steps")
 }

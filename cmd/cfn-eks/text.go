@@ -28,6 +28,16 @@ func verdict(e *preview.Entry) (string, style) {
 	return string(e.Verdict) + ", and loses what it needs", red
 }
 
+// isAbandoned reports whether a cluster is removed without the confirmation that would let it be deleted.
+func isAbandoned(e *preview.Entry) bool { return e.Verdict == diff.Delete && e.Confirm != "" }
+
+func confirmAdvice(e *preview.Entry) string {
+	if isAbandoned(e) {
+		return "To delete it, first keep the resource and deploy this in " + e.ConfirmIn
+	}
+	return "If this is meant, add to " + e.ConfirmIn
+}
+
 var handlers = map[preview.Handler]string{
 	preview.OurHandler:     "cfn-eks",
 	preview.CDKHandler:     "the CDK's own, not cfn-eks",
@@ -108,7 +118,7 @@ func (p *page) textEntry(e *preview.Entry) {
 	p.textHazards("  ", e.Hazards)
 	p.textFindings("  ", e.Problems, nil)
 	if e.Confirm != "" {
-		p.put(plain, "  If this is meant, add to the resource's properties: ").line(bold, "%s", e.Confirm)
+		p.put(plain, "  %s: ", confirmAdvice(e)).line(bold, "%s", e.Confirm)
 	}
 	for _, d := range e.Drift {
 		p.put(yellow, "  drift, left alone: ")

@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/cfn-eks/cfn-eks/diff"
+	"github.com/cfn-eks/cfn-eks/guard"
+	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/integ/stack"
 	"github.com/cfn-eks/cfn-eks/template"
 )
@@ -18,9 +22,9 @@ func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
 		r.secret[request.Resource] = true
 	}
 	declared, _ := event["ResourceProperties"].(map[string]any)
-	raw, guessed := r.standIns.fill(declared)
+	raw, guessed := r.standIns.fill(r.atHome(declared))
 	if declared, ok := event["OldResourceProperties"].(map[string]any); ok {
-		old, guessedBefore := r.standIns.fill(declared)
+		old, guessedBefore := r.standIns.fill(r.atHome(declared))
 		event["OldResourceProperties"] = old
 		// A guess is harmless only for a setting that stays as it is.
 		if !slices.Equal(guessed, guessedBefore) {
@@ -35,8 +39,7 @@ func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
 		r.err = cmp.Or(r.err, r.network.assumeCluster(props.ClusterName()))
 	default:
 		r.network.assume(props, r.sim.Clusters()[request.PhysicalID])
-		// A cluster that declares no name gets the one that the new template confirms.
-		if name := r.upcoming[request.Resource].NewlyConfirmedName(props); name != "" && props.Name() == "" {
+		if name := r.names[request.Resource]; name != "" {
 			raw = named(raw, name)
 		}
 	}
@@ -54,20 +57,23 @@ func named(properties map[string]any, name string) map[string]any {
 	return properties
 }
 
-func confirmations(app *template.App) map[string]diff.Props {
-	all := map[string]diff.Props{}
-	for _, r := range app.Resources() {
-		if diff.ResourceOf(r.Type) == diff.Cluster {
-			all[r.Path()] = diff.Read(diff.Cluster, map[string]any{"Confirm": template.Reveal(r.Property("Confirm"))})
-		}
+// atHome moves an AssumeRoleArn of the stack's own account to the simulated one. If the app names no account, the first role tells it.
+func (r *rehearsal) atHome(properties map[string]any) map[string]any {
+	role, err := arn.Parse(template.Text(properties["AssumeRoleArn"]))
+	if err != nil || role.AccountID == sim.Account {
+		return properties
 	}
-	return all
+	if r.account = cmp.Or(r.account, role.AccountID); role.AccountID == r.account {
+		role.AccountID, properties = sim.Account, maps.Clone(properties)
+		properties["AssumeRoleArn"] = role.String()
+	}
+	return properties
 }
 
-// hasSecretName reports whether a cluster's name is secret. A refusal may name any cluster of its stack.
+// hasSecretName reports whether a cluster's name is secret, or a confirmation that holds it. A refusal may name any cluster of its stack.
 func hasSecretName(app *template.App) bool {
 	return slices.ContainsFunc(app.Resources(), func(r *template.Resource) bool {
-		return diff.ResourceOf(r.Type) != diff.Profile && strings.Contains(r.Type, "EKS") && r.HasSecretName()
+		return guard.IsCluster(r.Type) && (r.HasSecretName() || template.HoldsSecret(r.Property("Confirm")))
 	})
 }
 

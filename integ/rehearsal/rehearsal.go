@@ -22,6 +22,8 @@ type Options struct {
 	FailAt     string // the number of a step, from 1, or the start of its name
 	Rollback   bool   // another resource fails after the cluster's update
 	NoRollback bool   // a failed deployment stays as it is
+	// Names has the generated names that confirmations have told, by the path of the resource.
+	Names map[string]string
 }
 
 const hidden = "(not shown: the properties hold a secret)"
@@ -32,8 +34,9 @@ type rehearsal struct {
 	log      recorder
 	network  network
 	standIns standIns
-	upcoming map[string]diff.Props // the new template's Confirm, while the old one is created
-	err      error                 // the first that prepare has met
+	names    map[string]string // to give, while the old template is created
+	account  string            // the real one, which the simulated one stands for
+	err      error             // the first that prepare has met
 
 	secret     map[string]bool // the resources whose properties hold one
 	secretName bool
@@ -84,7 +87,7 @@ func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bo
 		return nil, false, err
 	}
 	r.stack = world.NewStack("rehearsal")
-	r.stack.Via, r.stack.Prepare, r.upcoming = token, r.prepare, confirmations(updated)
+	r.stack.Via, r.stack.Prepare, r.names, r.account = token, r.prepare, o.Names, env.Account
 	r.secretName = hasSecretName(old) || hasSecretName(updated)
 
 	names, err := r.create(old)
@@ -107,7 +110,7 @@ func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bo
 
 func (r *rehearsal) create(old *template.App) (names map[string]string, err error) {
 	r.sim.Pace = time.Second // only the second deployment's time is told
-	defer func() { r.sim.Pace, r.upcoming = 0, nil }()
+	defer func() { r.sim.Pace, r.names = 0, nil }()
 	outcome, err := r.stack.Deploy(old, false)
 	if err := cmp.Or(err, r.err); err != nil {
 		return nil, err

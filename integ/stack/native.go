@@ -66,6 +66,8 @@ func (s *Stack) identify(r, old *resource) {
 	case keyType:
 		r.attributes["Arn"], r.attributes["KeyId"], s.keys[name] = s.Sim.ARN("kms", "key/"+name), name, true
 		s.Sim.AddKey(name, 0)
+	case "AWS::EKS::Cluster":
+		r.id = cmp.Or(r.text("Name"), name)
 	case aliasType:
 		r.id = r.text("AliasName")
 	case nodegroupType:
