@@ -107,7 +107,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}{
 		{"chained-resources", roleChain, 500, 0},
 		{"clusters", manyClusters, 500, 0},
-		{"renamed-clusters", renamedClusters, 500, exitDestroys},
+		{"renamed-clusters", renamedClusters, 500, exitRefused},
 		{"parameters", manyParameters, 2000, 0},
 		{"unknown-keys", unknownKeys, 5000, exitRefused},
 	} {
