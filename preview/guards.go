@@ -14,7 +14,7 @@ import (
 // This file tells package guard from the templates what the handler reads from its stack.
 
 // maxRenamed bounds the clusters that are matched with each other across a change of logical ids.
-const maxRenamed = 10
+const maxRenamed = 5
 
 // stackChange is what a deployment does to the clusters of one stack.
 type stackChange struct {

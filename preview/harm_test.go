@@ -27,7 +27,9 @@ func mustCompare(t *testing.T, old, updated edits) (*Report, string) {
 
 func TestWhatAClusterNeeds(t *testing.T) {
 	and := slices.Concat[edits]
-	uses := func(arn string) edits { return config("encryptionConfig: [{resources: [secrets], provider: {keyArn: " + arn + "}}]") }
+	uses := func(arn string) edits {
+		return config("encryptionConfig: [{resources: [secrets], provider: {keyArn: " + arn + "}}]")
+	}
 	key := func(rest string) edits { return added("  Key: {Type: AWS::KMS::Key, " + rest + "}") }
 	var (
 		byAlias    = uses("'arn:aws:kms:us-east-1:111122223333:alias/a/b'")
