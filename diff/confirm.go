@@ -15,9 +15,10 @@ const (
 	confirmAutoMode  = "disable-auto-mode"
 	confirmAPIOnly   = "api-only-auth"
 	confirmDelete    = "delete"
+	confirmForce     = "force-upgrade"
 )
 
-var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly, confirmDelete}
+var confirmations = []string{confirmReplace, confirmDowngrade, confirmAutoMode, confirmAPIOnly, confirmDelete, confirmForce}
 
 var confirmation = leaf.Kind{Read: func(raw any) (string, error) {
 	// In YAML, `- replace: prod` is a map.
@@ -36,7 +37,7 @@ var confirmation = leaf.Kind{Read: func(raw any) (string, error) {
 	if !ok || subject == "" {
 		return s, fmt.Errorf("%q is no confirmation: did you mean %s:<current name or version>?", s, leaf.Nearest(given, confirmations))
 	}
-	if action == confirmDowngrade {
+	if action == confirmDowngrade || action == confirmForce {
 		subject, err = leaf.Version.Read(subject)
 	}
 	return action + ":" + subject, err
@@ -59,7 +60,7 @@ func (p Props) Deletes(name string) bool { return p.confirms(confirmDelete, name
 // Offline, it is all that tells the name of a cluster that declares none.
 func (p Props) NewlyConfirmedName(old Props) string {
 	for _, c := range leaf.Without(p.Values.list(pConfirm), old.Values.list(pConfirm)) {
-		if action, name, _ := strings.Cut(c, ":"); action != confirmDowngrade && ValidName(name) {
+		if _, name, _ := strings.Cut(c, ":"); ValidName(name) {
 			return name
 		}
 	}
@@ -76,12 +77,17 @@ func (p *planner) confirmed(action, subject string) bool {
 		p.note(NotChecked, pConfirm, "whether it holds %s:%s", action, subject)
 		return true
 	}
-	// A retry cannot tell what is left over. And a cluster that is gone refuses every update, so its entry could never be removed.
-	leftOver := p.Old.confirms(action, subject) && !p.retrying() && p.Live != nil
-	if p.New.confirms(action, subject) && leftOver {
+	if p.New.confirms(action, subject) && !p.counts(action, subject) {
 		p.refuse(NeedsConfirm, pConfirm, "%s:%s is left over from an earlier deployment, and counts only in the one that adds it: "+
 			"to use it, remove it in a deployment of its own and then add it again", action, subject)
 	}
+	return p.counts(action, subject)
+}
+
+// counts reports whether this deployment has added an entry.
+func (p *planner) counts(action, subject string) bool {
+	// A retry cannot tell. And a cluster that is gone refuses every update, so its entry could never be removed.
+	leftOver := p.Old.confirms(action, subject) && !p.retrying() && p.Live != nil
 	return p.New.confirms(action, subject) && !leftOver
 }
 

@@ -171,6 +171,7 @@ func (p *planner) finish() Plan {
 	switch {
 	case len(plan.Problems) > 0:
 		plan.Verdict, plan.Steps, plan.Goal = Refused, nil, Goal{}
+		plan.Notes = slices.DeleteFunc(plan.Notes, func(f Finding) bool { return f.Code == Afterwards })
 	case plan.Verdict != "":
 	case p.dependsOnUnknown:
 		plan.Verdict = Undecided
@@ -180,9 +181,8 @@ func (p *planner) finish() Plan {
 	default:
 		plan.Verdict = NoChange
 	}
-	if limit := p.New.Timeout(); plan.Verdict == InPlace && plan.Typical() > limit {
-		p.note(Warning, "", "these steps typically take %.0f minutes and CloudFormation waits %.0f: split the change over several deployments",
-			plan.Typical().Minutes(), limit.Minutes())
+	if plan.Verdict == InPlace {
+		p.noteTooLong()
 	}
 	return *plan
 }

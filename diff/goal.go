@@ -7,11 +7,12 @@ import (
 
 // Goal is a decision in the form that the polls follow. It is part of a waiter's state.
 type Goal struct {
-	Set       Values   `json:"set,omitempty"`   // the leaves to bring to these values
-	Untag     []string `json:"untag,omitempty"` // paths of the tags to remove
-	Order     []Type   `json:"order,omitempty"`
-	Force     []Type   `json:"force,omitempty"` // sent even if the cluster reads right, since the read may be stale
-	Downgrade bool     `json:"downgrade,omitempty"`
+	Set          Values   `json:"set,omitempty"`   // the leaves to bring to these values
+	Untag        []string `json:"untag,omitempty"` // paths of the tags to remove
+	Order        []Type   `json:"order,omitempty"`
+	Force        []Type   `json:"force,omitempty"` // sent even if the cluster reads right, since the read may be stale
+	Downgrade    bool     `json:"downgrade,omitempty"`
+	ForceUpgrade bool     `json:"forceUpgrade,omitempty"`
 }
 
 // UsesHistory reports whether any step could show up in EKS's update history.

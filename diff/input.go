@@ -23,9 +23,10 @@ type Input struct {
 	Direction  Direction
 	Deployment Deployment
 	// Account is the stack's, if known. FromCDK marks a resource whose properties the construct writes.
-	Account string
-	FromCDK bool
-	Facts   Facts
+	Account    string
+	FromCDK    bool
+	ExtraHours int // that the queue has; only the preview counts them
+	Facts      Facts
 }
 
 // Lookup names a fact that a check needs from AWS.
@@ -33,12 +34,15 @@ type Lookup string
 
 // The lookups.
 const (
-	Subnets        Lookup = "subnets"
-	SecurityGroups Lookup = "security groups"
-	Versions       Lookup = "versions"
-	Nodegroups     Lookup = "node groups"
-	IngressRules   Lookup = "ingress rules" // fills Live.Ingress
-	NameInUse      Lookup = "name"
+	Subnets         Lookup = "subnets"
+	SecurityGroups  Lookup = "security groups"
+	Versions        Lookup = "versions"
+	Nodegroups      Lookup = "node groups"
+	Addons          Lookup = "add-ons"
+	Insights        Lookup = "insights"
+	FargateProfiles Lookup = "Fargate profiles"
+	IngressRules    Lookup = "ingress rules" // fills Live.Ingress
+	NameInUse       Lookup = "name"
 )
 
 // Facts holds the answers to lookups.
@@ -46,11 +50,14 @@ type Facts struct {
 	// Tried has an entry for each lookup made: empty if it worked, else why it did not.
 	Tried map[Lookup]string
 
-	Subnets    map[string]Subnet
-	Groups     map[string]string // security group id to VPC id
-	Versions   map[string]types.ClusterVersionInformation
-	Nodegroups []string
-	NameInUse  *Live // what already has the declared name
+	Subnets         map[string]Subnet
+	Groups          map[string]string // security group id to VPC id
+	Versions        map[string]types.ClusterVersionInformation
+	Nodegroups      []Nodegroup
+	Addons          []Addon
+	Insights        []Insight
+	FargateProfiles []string
+	NameInUse       *Live // what already has the declared name
 
 	// Package guard gives these two.
 	Dropped []Dropped // for a Create

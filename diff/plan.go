@@ -34,6 +34,9 @@ type Plan struct {
 	Notes     []Finding
 	Drift     []Change // Before is declared, After is live
 
+	// Deployments lists those that will reach a version which one cannot.
+	Deployments []string
+
 	Goal  Goal
 	Needs []Lookup // look these up and decide again
 	// MayReplace marks an Undecided plan whose replacement is already confirmed.
@@ -85,6 +88,7 @@ const (
 	Warning    Code = "warning"
 	Kept       Code = "kept"
 	NotChecked Code = "not-checked"
+	Afterwards Code = "afterwards" // what an upgrade leaves to do
 )
 
 // Finding is a problem or a note about one property.

@@ -228,3 +228,34 @@ func TestAnUnknownTypeOfStepIsAnError(t *testing.T) {
 		t.Error("the step can be sent, or counts as immediate")
 	}
 }
+
+func TestTheWayToAVersionThatIsTooFar(t *testing.T) {
+	for lagging, want := range map[string][]string{
+		"1.33": nil,
+		"1.32": {"version 1.35, and Version 1.35 on every node group", "version 1.36"},
+		"1.30": {"version 1.33, and Version 1.33 on every node group", "version 1.36"},
+	} {
+		in := planCase{new: leaves{pVersion: "1.36"}}.input()
+		in.Facts.Nodegroups = []Nodegroup{{Name: "a", Version: "1.33"}, {Name: "b", Version: lagging}}
+		if got := Decide(in).Deployments; !slices.Equal(got, want) {
+			t.Errorf("from %s: %q, want %q", lagging, got, want)
+		}
+	}
+}
+
+func TestWhatAnUpgradeNeedsBesides(t *testing.T) {
+	addon := func(installed, byDefault string) func(*Input) {
+		return func(in *Input) {
+			in.Facts.Tried[Addons] = ""
+			in.Facts.Addons = []Addon{{"dns", installed, []string{"v1.9.0-b.1", "v1.11.0-b.10", "v1.11.0-b.2"}, byDefault}}
+		}
+	}
+	const hop, hops = "in place: VersionUpdate 1.34", "in place: VersionUpdate 1.31, VersionUpdate 1.32, VersionUpdate 1.33, VersionUpdate 1.34"
+	upgrade, old := leaves{pVersion: "1.34"}, leaves{pVersion: "1.30"}
+	checkPlans(t, map[string]planCase{
+		"EKS's default":              {new: upgrade, edit: addon("v1.8.0-b.1", "v1.9.0-b.1"), plan: hop, says: "AddonVersion to v1.9.0-b.1"},
+		"unless that is a step back": {new: upgrade, edit: addon("v1.10.0-b.1", "v1.9.0-b.1"), plan: hop, says: "AddonVersion to v1.11.0-b.10"},
+		"hours":                      {old: old, new: upgrade, plan: hops, says: "take 60 minutes and CloudFormation waits 60: give the cluster 1 of Custom::EKSExtraHour"},
+		"hours, in the CDK":          {old: old, new: upgrade, edit: func(in *Input) { in.FromCDK = true }, plan: hops, says: "hours: 2"},
+	})
+}

@@ -39,6 +39,9 @@ type fault struct {
 // Name is the declared name, if any.
 func (p Props) Name() string { return p.Values[p.schema.name] }
 
+// Version is the declared Kubernetes version, if any.
+func (p Props) Version() string { return p.Values[pVersion] }
+
 // ClusterName is the cluster that a profile belongs to.
 func (p Props) ClusterName() string { return p.Values[pClusterName] }
 

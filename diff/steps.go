@@ -32,6 +32,7 @@ type Step struct {
 	Changes []Change
 
 	RuleID string // the ingress rule to revoke
+	Force  bool   // an upgrade goes ahead in spite of EKS's insights
 	send   Values
 }
 

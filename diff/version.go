@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -36,6 +35,7 @@ func policyRule() *rule {
 func targetVersion(p *planner) {
 	to := leaf.Minor(p.want[pVersion])
 	p.plan.Goal.Downgrade = p.Direction != Rollback && to >= 0 && to < leaf.Minor(p.live[pVersion])
+	p.plan.Goal.ForceUpgrade = p.Direction != Rollback && p.counts(confirmForce, p.want[pVersion])
 }
 
 func (p *planner) haveVersions() bool {
@@ -57,9 +57,8 @@ func checkVersion(p *planner) {
 	case p.creating:
 	case to < from:
 		checkDowngrade(p, from-to)
-	case to-from > 1 && p.have(Nodegroups, pVersion, "whether managed node groups are attached") && len(p.Facts.Nodegroups) > 0:
-		p.refuse(Illegal, pVersion, "the node groups %s must catch up after each version, so go to 1.%d in this deployment",
-			leaf.Join(p.Facts.Nodegroups), from+1)
+	case from >= 0 && to > from:
+		p.checkUpgrade(from, to)
 	}
 }
 
@@ -133,7 +132,9 @@ func versionSteps(r *rule, g Goal, live *Live, want Values) (steps []Step) {
 		return []Step{hop(Downgrade, pVersion, live.Values[pVersion], want[pVersion])}
 	}
 	for n := from; n < to; n++ {
-		steps = append(steps, hop(Upgrade, pVersion, fmt.Sprintf("1.%d", n), fmt.Sprintf("1.%d", n+1)))
+		step := hop(Upgrade, pVersion, versionOf(n), versionOf(n+1))
+		step.Force = g.ForceUpgrade
+		steps = append(steps, step)
 	}
 	return steps
 }

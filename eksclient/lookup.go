@@ -31,11 +31,13 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 	case diff.Versions:
 		facts.Versions, err = c.versions(ctx)
 	case diff.Nodegroups:
-		groups, unreadable := c.nodegroups(ctx, t.Cluster)
-		for _, g := range groups {
-			facts.Nodegroups = append(facts.Nodegroups, aws.ToString(g.NodegroupName))
-		}
-		err = unreadable
+		facts.Nodegroups, err = c.nodegroupVersions(ctx, t.Cluster)
+	case diff.Addons:
+		facts.Addons, err = c.addons(ctx, t.Cluster, in.New.Version())
+	case diff.Insights:
+		facts.Insights, err = c.failingInsights(ctx, t.Cluster)
+	case diff.FargateProfiles:
+		facts.FargateProfiles, err = c.profileNames(ctx, t.Cluster)
 	case diff.IngressRules:
 		in.Live.Ingress, err = c.Ingress(ctx, t)
 	case diff.NameInUse:
@@ -60,7 +62,7 @@ func retryUntilFound[T any](ctx context.Context, c *Client, ids []string, find f
 }
 
 func (c *Client) versions(ctx context.Context) (map[string]types.ClusterVersionInformation, error) {
-	in := &eks.DescribeClusterVersionsInput{}
+	in := &eks.DescribeClusterVersionsInput{IncludeAll: aws.Bool(true)} // or those in extended support may be missing
 	all, err := awscall.List(ctx, c.caller, "eks:DescribeClusterVersions", "the region", c.eks().DescribeClusterVersions, in, &in.NextToken,
 		func(out *eks.DescribeClusterVersionsOutput) ([]types.ClusterVersionInformation, *string) {
 			return out.ClusterVersions, out.NextToken

@@ -70,7 +70,8 @@ func (c *Client) start(ctx context.Context, t Target, step diff.Step) (updateID 
 		_, err = send(ctx, c, step, subject, api.DeleteFargateProfile, &eks.DeleteFargateProfileInput{ClusterName: &t.Cluster, FargateProfileName: &t.Profile})
 	case diff.Upgrade, diff.Downgrade:
 		var out *eks.UpdateClusterVersionOutput
-		if out, err = send(ctx, c, step, subject, api.UpdateClusterVersion, &eks.UpdateClusterVersionInput{Name: &t.Cluster, ClientRequestToken: token}); err == nil {
+		in := &eks.UpdateClusterVersionInput{Name: &t.Cluster, ClientRequestToken: token, Force: step.Force}
+		if out, err = send(ctx, c, step, subject, api.UpdateClusterVersion, in); err == nil {
 			update = out.Update
 		}
 	case diff.Encryption:

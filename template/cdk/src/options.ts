@@ -5,6 +5,7 @@ export type Confirmation =
   | `replace:${string}`
   | `delete:${string}`
   | `downgrade:${string}`
+  | `force-upgrade:${string}`
   | `disable-auto-mode:${string}`
   | `api-only-auth:${string}`;
 
