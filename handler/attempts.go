@@ -10,11 +10,11 @@ import (
 	"github.com/cfn-eks/cfn-eks/stackview"
 )
 
-// attempts lists the deployment's earlier forward requests for this resource.
+// attempts lists the deployment's earlier forward requests for this resource, and for its extra hours.
 func (r request) attempts(place placement) []stackview.Request {
 	return slices.DeleteFunc(slices.Clone(place.Requests), func(other stackview.Request) bool {
 		earlier := other.Phase.Forward() && other.PhaseBegan.Before(place.Since)
-		return other.LogicalID != r.LogicalID || other.Verb == "DELETE" || !earlier
+		return !r.sharesQueue(other) || other.Verb == "DELETE" || !earlier
 	})
 }
 
@@ -38,7 +38,7 @@ func (r request) inputAt(ctx context.Context, s State, place placement) diff.Inp
 		return in
 	}
 	for _, attempt := range attempts {
-		if shown, ok := shownProps(r.kind, attempt.Properties); ok && shown.Whole() {
+		if shown, ok := r.shownProps(attempt.Type, attempt.Properties); ok && shown.Whole() {
 			d.Attempts = append(d.Attempts, shown)
 		} else {
 			d.SomeNotShown = true
@@ -62,7 +62,7 @@ func (r request) lastGood(ctx context.Context, otherwise diff.Props) diff.Props 
 	}
 	events, _ := r.stackReader().Events(ctx, r.StackID, succeeded) // without them, the wider comparison stands in
 	if i := slices.IndexFunc(events, succeeded); i >= 0 {
-		if shown, ok := shownProps(r.kind, events[i].Properties); ok && shown.Whole() {
+		if shown, ok := r.shownProps(r.ResourceType, events[i].Properties); ok && shown.Whole() {
 			return shown
 		}
 	}

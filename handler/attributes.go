@@ -13,6 +13,7 @@ import (
 // clusterDone is the answer for a cluster: its name and attributes.
 func (r request) clusterDone(c *types.Cluster) outcome {
 	data := map[string]string{"Name": aws.ToString(c.Name), "Arn": aws.ToString(c.Arn), "Endpoint": aws.ToString(c.Endpoint)}
+	data["Version"] = aws.ToString(c.Version)
 	var ca, group, issuer, key *string
 	if c.CertificateAuthority != nil {
 		ca = c.CertificateAuthority.Data

@@ -10,6 +10,7 @@ import (
 // cache is what a warm function keeps of a request between polls, to save calls. A cold poll does the same without it.
 type cache struct {
 	props   diff.Props
+	subject string
 	client  *eksclient.Client
 	running string                 // the update that the last poll waited for
 	ended   map[string]diff.Update // an update that has ended never changes

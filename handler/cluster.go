@@ -29,7 +29,7 @@ func (c cluster) Decide(ctx context.Context, s State) (Result, error) {
 	s, plan, seen, err := c.planForward(ctx, s, place, unplaced)
 	switch {
 	case err != nil:
-		return Result{}, beforeAnyWrite(err)
+		return Result{}, beforeAnyWrite(err, c.handedOver(place))
 	case plan.Verdict == diff.Create || plan.Verdict == diff.Replace:
 		return c.create(ctx, s, plan.Steps[0], seen.Cluster)
 	}
@@ -62,7 +62,7 @@ func (c cluster) planForward(ctx context.Context, s State, place placement, unre
 	}
 	s, err = c.follow(s, plan)
 	if inPlace := plan.Verdict == diff.InPlace || plan.Verdict == diff.NoChange; inPlace && plan.Goal.UsesHistory() && !historyRead {
-		s, err = c.openForward(ctx, s)
+		s, err = c.openForward(ctx, s, place)
 	}
 	return s, plan, seen, err
 }

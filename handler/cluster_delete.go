@@ -42,7 +42,7 @@ func (d clusterDeletion) Decide(ctx context.Context, s State) (Result, error) {
 		s.Name = d.PhysicalID
 		return d.decided(s), nil
 	case err != nil:
-		return Result{}, beforeAnyWrite(withoutStack(err))
+		return Result{}, withoutStack(err)
 	}
 	return Result{}, d.unconfirmed(live)
 }

@@ -46,7 +46,7 @@ func (c cluster) pollSteps(ctx context.Context, s State) (outcome, error) {
 	if live == nil || c.owner.Unusable(live) != nil {
 		return c.handleMissingCluster(s, live)
 	}
-	v := view{State: s, now: c.now(), cluster: live}
+	v := view{State: s, now: c.now(), cluster: live, handsOver: c.isExtraHour(), fromCDK: c.fromCDK()}
 	if v.needsHistory() {
 		if v.history, err = c.readHistory(ctx, s); err != nil {
 			return retryOrFail(err)

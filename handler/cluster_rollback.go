@@ -76,7 +76,7 @@ func (c cluster) replacedBy(ctx context.Context, s State, made *types.Cluster, b
 // findOrphans looks for a replacement that the failed request left behind, as when its
 // function died. CloudFormation never learned of it, so nothing else would delete it.
 func (c cluster) findOrphans(ctx context.Context, s State, failed diff.Props, began time.Time) (orphans []string) {
-	if !failed.Replaces(c.PhysicalID) {
+	if !failed.Replaces(c.PhysicalID) || c.isExtraHour() {
 		return nil
 	}
 	client, names := c.deciding(s), []string{failed.Name()}

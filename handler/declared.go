@@ -2,7 +2,6 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -42,13 +41,11 @@ func (r request) readStack(ctx context.Context, stackID string) (declaredStack, 
 }
 
 // shownProps reads the properties in an event. They may be absent, cut short, or masked in places.
-func shownProps(kind diff.Resource, text string) (diff.Props, bool) {
-	var properties map[string]any
-	if json.Unmarshal([]byte(text), &properties) != nil || len(properties) == 0 {
-		return diff.Props{}, false
-	}
+func (r request) shownProps(resourceType, text string) (diff.Props, bool) {
+	properties := rawProps([]byte(text))
 	markMasked(properties)
-	return diff.Read(kind, properties), true
+	shown, _ := readProps(r.kind, resourceType, properties)
+	return shown, len(properties) > 0
 }
 
 func markMasked(value any) any {

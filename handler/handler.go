@@ -50,6 +50,8 @@ type resource interface {
 
 func resourceFor(r request) resource {
 	switch deleting := r.RequestType == typeDelete; {
+	case r.isExtraHour():
+		return extraHour{request: r}
 	case r.kind == diff.Profile && deleting:
 		return profileDeletion{request: r}
 	case r.kind == diff.Profile:

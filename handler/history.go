@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,7 +27,10 @@ const (
 
 // openHistory describes the updates with these ids, and records in the state which came before this request.
 // An id tells nothing, so that costs a call for each.
-func (c cluster) openHistory(ctx context.Context, s State, client *eksclient.Client, ids []string) (State, []diff.Update, error) {
+func (c cluster) openHistory(ctx context.Context, s State, place placement, client *eksclient.Client, ids []string) (
+	State, []diff.Update, error,
+) {
+	began := cmp.Or(c.queueBegan(place), s.opened())
 	ctx, cancel := WithDeadlineMargin(ctx, 20*time.Second)
 	defer cancel()
 	var all []diff.Update
@@ -40,8 +44,9 @@ func (c cluster) openHistory(ctx context.Context, s State, client *eksclient.Cli
 		case err != nil:
 			return s, nil, err
 		}
-		// A first delivery may have started a newer one. But which step an unrecognised one did is no longer plain once it is done.
-		if all = append(all, u); !s.covers(u) || u.Unrecognised && u.Succeeded() {
+		// An extra hour or a first delivery may have started a newer one. But once an
+		// unrecognised one is done, the queue lacks its step, and it would be taken for the next.
+		if all = append(all, u); !u.Created.After(began) || u.Unrecognised && u.Succeeded() {
 			if earlier = append(earlier, id); u.Running() {
 				running = append(running, id)
 			}
@@ -53,14 +58,15 @@ func (c cluster) openHistory(ctx context.Context, s State, client *eksclient.Cli
 
 // openForward is openHistory for a request whose plan does not rest on the history. It
 // describes the updates only where that is cheap, or where some may be the request's own.
-func (c cluster) openForward(ctx context.Context, s State) (State, error) {
+func (c cluster) openForward(ctx context.Context, s State, place placement) (State, error) {
 	ids, err := c.deciding(s).UpdateIDs(ctx, s.Name)
 	s.Seen = newIDSet(ids)
-	if err != nil || len(ids) > cheapHistory && c.now().Sub(s.Issued) <= promptly {
+	noneAreOurs := c.now().Sub(s.Issued) <= promptly && !c.handedOver(place)
+	if err != nil || noneAreOurs && len(ids) > cheapHistory {
 		return s, err
 	}
-	s, _, err = c.openHistory(ctx, s, c.deciding(s), ids)
-	if awscall.Retryable(err) {
+	s, _, err = c.openHistory(ctx, s, place, c.deciding(s), ids)
+	if awscall.Retryable(err) && !c.handedOver(place) {
 		return s, nil
 	}
 	return s, err
@@ -82,7 +88,7 @@ func (c cluster) readDeployment(ctx context.Context, s State, place placement) (
 	if err != nil {
 		return s, diff.History{}, err
 	}
-	s, all, err := c.openHistory(ctx, s, client, ids)
+	s, all, err := c.openHistory(ctx, s, place, client, ids)
 	return s, diff.ReadHistory(all, place.Began, place.UndoBegan), err
 }
 
@@ -118,7 +124,7 @@ func (c cluster) listAndDescribe(ctx context.Context, s State) (h history, err e
 			return h, err
 		}
 		// A rollback may not have seen every earlier update, and must not take the step that it undoes for its own.
-		if i < len(unseen) && (!s.rollingBack() || s.covers(u)) {
+		if i < len(unseen) && (!s.rollingBack() || u.Created.After(s.opened())) {
 			h.fresh = append(h.fresh, u)
 		}
 		if u.Running() {

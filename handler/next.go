@@ -18,6 +18,9 @@ type view struct {
 	State
 	now     time.Time
 	cluster *types.Cluster
+	// An extra hour starts a step however little time it has left, since the next one waits for it.
+	handsOver bool
+	fromCDK   bool
 
 	// These two are read only if needsHistory.
 	history history
@@ -203,9 +206,9 @@ func (v view) startIfAllowed(step diff.Step) action {
 		return v.unhealthy()
 	case v.late():
 		return because(wait, "%s has not started", step.ID)
-	case secondOneWay && timeLeft < step.Typical():
+	case secondOneWay && !v.handsOver && timeLeft < step.Typical():
 		return because(fail, "%s cannot be undone and typically takes %.0f minutes, but %.0f are left, so it was not started. %s",
-			step.ID, step.Typical().Minutes(), timeLeft.Minutes(), splitAdvice)
+			step.ID, step.Typical().Minutes(), timeLeft.Minutes(), splitAdvice(v.fromCDK))
 	}
 	if !v.stackAgrees {
 		return action{kind: askStack}

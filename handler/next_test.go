@@ -92,6 +92,7 @@ func TestThePollsChoice(t *testing.T) {
 		"a first one-way step, late":  {viewOf(hops, hops, after(20)), "start " + upgrade},
 		"a second in time":            {viewOf(hops, "VersionUpdate 1.35", succeeded(upgrade)), "start VersionUpdate 1.35"},
 		"a second without its time":   {viewOf(hops, "VersionUpdate 1.35", succeeded(upgrade), after(20)), "fail VersionUpdate 1.35 cannot be undone"},
+		"an extra hour starts it":     {viewOf(hops, "VersionUpdate 1.35", succeeded(upgrade), after(20), func(v *view) { v.handsOver = true }), "start"},
 		"before the first write":      {viewOf(both, both, func(v *view) { v.stackAgrees = false }), "ask the stack"},
 	} {
 		a := c.view.next()

@@ -25,7 +25,7 @@ func (p profile) Decide(ctx context.Context, s State) (Result, error) {
 	s, plan, err := p.plan(ctx, s)
 	switch {
 	case err != nil:
-		return Result{}, beforeAnyWrite(err)
+		return Result{}, beforeAnyWrite(err, false)
 	case plan.Verdict == diff.Create || plan.Verdict == diff.Replace:
 		return p.create(ctx, s, plan.Steps[0])
 	}

@@ -54,9 +54,13 @@ const (
 	notDone   = "Not done:"
 )
 
-// beforeAnyWrite marks the failure of a request that has written nothing.
-func beforeAnyWrite(err error) error {
-	if _, refused := errors.AsType[*refusal](err); refused || errors.Is(err, errNotAwaited) {
+// beforeAnyWrite marks the failure of a request that has written nothing. An extra hour before it may have.
+func beforeAnyWrite(err error, handedOver bool) error {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		refused.handedOver = handedOver
+		return err
+	}
+	if handedOver || errors.Is(err, errNotAwaited) {
 		return err
 	}
 	return fmt.Errorf("Failed, %s: %w", unchanged, err) //nolint:staticcheck // it opens a reason, as a refusal does
@@ -64,8 +68,9 @@ func beforeAnyWrite(err error) error {
 
 // refusal is a plan that was refused before any write.
 type refusal struct {
-	plan  diff.Plan
-	aside string
+	plan       diff.Plan
+	aside      string
+	handedOver bool
 }
 
 func (r *refusal) Error() string { return r.text(1 << 30) }
@@ -76,6 +81,9 @@ func (r *refusal) text(width int) string {
 	confirmable := func(f diff.Finding) bool { return f.Code == diff.NeedsConfirm }
 	first := slices.DeleteFunc(slices.Clone(problems), func(f diff.Finding) bool { return !confirmable(f) })
 	parts := []string{"Refused, " + unchanged + "."}
+	if r.handedOver {
+		parts[0] = "Refused after an extra hour, which may have begun the change."
+	}
 	for i, problem := range append(first, slices.DeleteFunc(problems, confirmable)...) {
 		if advice := []rune(problem.Message); len(advice) > width && (width >= 20 || problem.Path == "") {
 			problem.Message = string(advice[:width]) + ".."
@@ -90,7 +98,9 @@ func (r *refusal) text(width int) string {
 	return strings.TrimSpace(strings.Join(append(parts, r.aside), " "))
 }
 
-const splitAdvice = "Split the change: deploy the steps that are done first, and the rest after that"
+func splitAdvice(fromCDK bool) string {
+	return "Split the change: deploy the steps that are done first, and the rest after that. Or " + diff.HoursAdvice(fromCDK, 0)
+}
 
 func (r request) timedOut(s State, last outcome) error {
 	slowSteps := slices.DeleteFunc(slices.Clone(s.Queue), func(id diff.StepID) bool { return id.Type.Immediate() })
@@ -103,7 +113,9 @@ func (r request) timedOut(s State, last outcome) error {
 	case s.rollingBack():
 		advice = "EKS carries on by itself: continue the rollback when it has finished"
 	case len(slowSteps) > 1 && !s.Creates:
-		advice = splitAdvice + ", once EKS has finished"
+		advice = "Let EKS finish. " + splitAdvice(r.fromCDK())
+	case !s.Creates && r.RequestType == typeUpdate:
+		advice += ". Or " + diff.HoursAdvice(r.fromCDK(), 0)
 	}
 	return fmt.Errorf("out of time after %.0f minutes: %s. %s%s", r.now().Sub(s.Issued).Minutes(), last.waiting, advice, last.tally)
 }

@@ -25,7 +25,9 @@ type request struct {
 	Event
 	kind  diff.Resource
 	props diff.Props
-	owner eksclient.Owner
+	// subject is the logical id of what the request works on: its own, or an extra hour's cluster.
+	subject string
+	owner   eksclient.Owner
 
 	eks      *eksclient.Client // as the resource's AssumeRoleArn
 	cfn      *cfnclient.Client
@@ -38,19 +40,22 @@ type request struct {
 
 func (h *Handler) open(e Event) (request, error) {
 	kind := diff.ResourceOf(e.ResourceType)
+	if e.isExtraHour() {
+		kind = diff.Cluster
+	}
 	if err := e.check(kind); err != nil {
 		return request{}, err
 	}
-	owner := eksclient.NewOwner(e.StackID, e.LogicalID)
-	owner.Request, owner.Required = e.RequestID, h.OwnerRequired
 	warm := h.caches.of(e, func() *cache {
-		props := readProps(kind, e.ResourceProperties)
+		props, subject := readProps(kind, e.ResourceType, rawProps(e.ResourceProperties))
 		// The CDK's session name, which trust policies and audit queries may match on.
 		session := "AWSCDK.EKSCluster." + e.RequestType + "." + e.RequestID
-		return &cache{props: props, client: h.EKS.As(props.RoleToAssume(), session).WithRetry(awscall.Polling)}
+		return &cache{props: props, subject: cmp.Or(subject, e.LogicalID), client: h.EKS.As(props.RoleToAssume(), session).WithRetry(awscall.Polling)}
 	})
+	owner := eksclient.NewOwner(e.StackID, warm.subject)
+	owner.Request, owner.Required = e.RequestID, h.OwnerRequired
 	return request{
-		Event: e, kind: kind, props: warm.props, owner: owner,
+		Event: e, kind: kind, props: warm.props, subject: warm.subject, owner: owner,
 		eks: warm.client, cfn: h.CFN, now: h.Now, sleep: h.Sleep, listener: h.Listener, cache: warm,
 		log: h.Log.With("request", e.RequestID, "type", e.RequestType, "resource", e.LogicalID),
 	}, nil
@@ -82,17 +87,29 @@ func (e Event) hasPlaceholderID(declaredName string) bool {
 	return invented || !diff.ValidName(e.PhysicalID)
 }
 
-func readProps(resource diff.Resource, raw json.RawMessage) diff.Props {
-	var properties map[string]any
-	_ = json.Unmarshal(raw, &properties) // what is no map declares nothing, and the plan says what is missing
-	return diff.Read(resource, properties)
+func rawProps(encoded []byte) (properties map[string]any) {
+	_ = json.Unmarshal(encoded, &properties) // what is no map declares nothing, and the plan says what is missing
+	return properties
+}
+
+// readProps also returns the logical id of an extra hour's cluster.
+func readProps(kind diff.Resource, resourceType string, raw map[string]any) (_ diff.Props, subject string) {
+	if resourceType == diff.ExtraHourType {
+		subject, raw = diff.SplitExtraHour(raw)
+	}
+	return diff.Read(kind, raw), subject
+}
+
+func (e Event) isExtraHour() bool { return e.ResourceType == diff.ExtraHourType }
+
+// fromCDK reports whether the construct writes the properties. An extra hour has one type, so there the entry tells.
+func (r request) fromCDK() bool {
+	return diff.FromCDK(r.ResourceType) || r.isExtraHour() && !r.owner.Required
 }
 
 // timed is the state of a request that was made at the given time, before any decision.
 func (r request) timed(issued time.Time) State {
-	limit := r.props.Timeout()
-	// The margin covers one poll of the CDK's slowest waiter, and cleaning up.
-	return State{Version: stateVersion, Issued: issued, Deadline: issued.Add(limit - min(2*time.Minute, limit/3))}
+	return State{Version: stateVersion, Issued: issued, Deadline: issued.Add(r.props.WorkingTime())}
 }
 
 // decided is onEvent's result for a request that keeps its physical id.
@@ -101,9 +118,10 @@ func (r request) decided(s State) Result { return Result{PhysicalID: r.PhysicalI
 func (r request) input() diff.Input {
 	in := diff.Input{Old: diff.Read(r.kind, nil), New: r.props, Direction: diff.Forward}
 	stack, _ := arn.Parse(r.StackID) // a malformed id is in no account
-	in.Account, in.FromCDK = stack.AccountID, diff.FromCDK(r.ResourceType)
+	in.Account, in.FromCDK = stack.AccountID, r.fromCDK()
 	if r.RequestType == typeUpdate {
-		in.Name, in.Old = r.PhysicalID, readProps(r.kind, r.OldResourceProperties)
+		in.Name = r.PhysicalID
+		in.Old, _ = readProps(r.kind, r.ResourceType, rawProps(r.OldResourceProperties))
 	}
 	return in
 }

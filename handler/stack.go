@@ -93,7 +93,7 @@ func (r request) compare(ctx context.Context, opening stackview.Request) (diff.L
 	if r.RequestType == typeDelete {
 		return diff.Same, nil // the physical id has told
 	}
-	if shown, ok := shownProps(r.kind, opening.Properties); ok {
+	if shown, ok := r.shownProps(r.ResourceType, opening.Properties); ok {
 		if likeness := r.input().Likeness(shown); likeness != diff.Alike {
 			return likeness, nil
 		}
@@ -113,7 +113,7 @@ func (r request) compareDeclared(stack declaredStack) diff.Likeness {
 	if declared == nil {
 		return diff.Different
 	}
-	shown := diff.Read(r.kind, declared.Properties())
+	shown, _ := readProps(r.kind, r.ResourceType, declared.Properties())
 	if stack.template.App.Err() != nil {
 		return diff.Alike
 	}

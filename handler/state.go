@@ -40,9 +40,6 @@ func (s State) rollingBack() bool { return s.Direction == diff.Rollback }
 // opened is when the request began, for comparing with the times of stack events and updates.
 func (s State) opened() time.Time { return cmp.Or(s.Opened, s.Issued) }
 
-// covers reports whether an update is new enough to be one of the request's steps.
-func (s State) covers(u diff.Update) bool { return u.Created.After(s.opened()) }
-
 func (s State) lateAt(now time.Time) bool { return !now.Before(s.Deadline) }
 
 // following is s with the plan as its decision.

@@ -72,6 +72,9 @@ Resources:
                   - eks:ListNodegroups
                   - eks:ListFargateProfiles
                   - eks:ListCapabilities
+                  - eks:ListAddons
+                  - eks:ListInsights
+                  - eks:DescribeInsight
                   - eks:CreateFargateProfile
                 Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
               # Only a cluster that has the owner tag can be changed or deleted.
@@ -98,12 +101,16 @@ Resources:
               - Effect: Allow
                 Action: eks:DescribeNodegroup
                 Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
+              - Effect: Allow
+                Action: eks:DescribeAddon
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:addon/*
               # IAM has no resource type for these.
               - Effect: Allow
                 Action:
                   - eks:CreateCluster
                   - eks:ListClusters
                   - eks:DescribeClusterVersions
+                  - eks:DescribeAddonVersions
                   - ec2:DescribeSubnets
                   - ec2:DescribeSecurityGroups
                   - ec2:DescribeSecurityGroupRules
@@ -243,7 +250,7 @@ Resources:
               "Choices": [{"Variable": "$.Progress.IsComplete", "BooleanEquals": true, "Next": "Done"}],
               "Default": "Wait"
             },
-            "Wait": {"Type": "Wait", "Seconds": 10, "Next": "Poll"},
+            "Wait": {"Type": "Wait", "Seconds": 3, "Next": "Poll"},
             "GiveUp": {
               "Type": "Task",
               "Resource": "${IsComplete.Arn}",
