@@ -142,6 +142,7 @@ type env struct {
 	log      bytes.Buffer
 
 	extra      object              // more resources for the template
+	extraHours int                 // in front of the cluster
 	nested     bool                // the resources lie in a nested stack
 	editState  func(object) object // changes what polls get
 	firstEvent []byte              // that the framework got
@@ -235,6 +236,7 @@ func (e *env) resource(kind string, p props) object {
 func (e *env) run(thenFail bool, changes ...props) stack.Outcome {
 	resources := object{"Cluster": e.resource("Cluster", with(base, with(changes...)))}
 	maps.Copy(resources, e.extra)
+	e.withHours(resources)
 	if e.nested {
 		resources = object{"Platform": nestedStack(resources)}
 	}

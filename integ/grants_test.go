@@ -16,6 +16,8 @@ func TestProviderGrantsNothingUnused(t *testing.T) {
 	e.profile(props{"tags.a": "1"})
 	e.mustDeploy(accessEntries, props{"tags.gone": "x", ingress: "10.9.0.0/16"})
 	e.profile(props{"tags.b": "1"})
+	e.sim.SetAddon("prod", "coredns", "")
+	e.sim.SetInsights("prod", sim.Insight{Name: "for later", Version: "1.36"})
 	e.mustRollBack(all, props{"version": "1.35"})
 	e.once("CreateCluster", fails)
 	e.expect(e.deploy(all, props{"name": nil, "Confirm": "replace:prod", "bootstrapSelfManagedAddons": false, "AssumeRoleArn": rolePrefix + "creation"}), rolledBack)

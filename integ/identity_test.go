@@ -191,7 +191,7 @@ func (e *env) attributes() map[string]string {
 		key = keys[0].Provider.Key
 	}
 	return map[string]string{
-		"Name": c.Name, "Arn": c.Arn, "Endpoint": c.Endpoint, "CertificateAuthorityData": c.CertificateAuthority.Data,
+		"Version": e.cluster().Version, "Name": c.Name, "Arn": c.Arn, "Endpoint": c.Endpoint, "CertificateAuthorityData": c.CertificateAuthority.Data,
 		"ClusterSecurityGroupId": e.cluster().VPC.ClusterGroup, "EncryptionConfigKeyArn": key,
 		"OpenIdConnectIssuerUrl": c.Identity.Oidc.Issuer, "OpenIdConnectIssuer": strings.TrimPrefix(c.Identity.Oidc.Issuer, "https://"),
 	}

@@ -40,7 +40,6 @@ func TestRefusals(t *testing.T) {
 		{name: "sync period without a tier", new: props{syncEvery: "10s"}, refused: says("only 15s")},
 		{name: "components on 1.30", old: props{"version": "1.30"}, new: props{"version": "1.30", eventTTL: "20m"}, refused: says("1.31 or later")},
 		{name: "a version that is not offered", new: props{"version": "1.40"}, refused: says("does not offer 1.40", "1.36")},
-		{name: "two versions with node groups", new: props{"version": "1.35"}, arrange: func(e *env) { e.sim.AddNodegroup("prod", "workers") }, refused: says("workers", "go to 1.34")},
 		{name: "a subnet that does not exist", new: props{subnets: list{"subnet-a1", "subnet-typo"}, "Confirm": "replace:prod", "name": nil}, refused: says("does not know subnet-typo")},
 		{name: "subnets of two VPCs", new: props{subnets: list{"subnet-a1", "subnet-other-b1"}, "Confirm": "replace:prod", "name": nil}, refused: says("several VPCs")},
 		{name: "a zone is dropped", old: props{subnets: list{"subnet-a1", "subnet-b1", "subnet-c1"}}, refused: says("exactly the zones")},

@@ -30,6 +30,6 @@ Resources:
       DefinitionString: !Sub |
         {"StartAt": "poll", "States": {
           "poll": {"Type": "Task", "Resource": "${Poll.Arn}", "End": true,
-            "Retry": [{"ErrorEquals": ["States.ALL"], "IntervalSeconds": 10, "MaxAttempts": 360, "BackoffRate": 1}],
+            "Retry": [{"ErrorEquals": ["States.ALL"], "IntervalSeconds": 2, "MaxAttempts": 1800, "BackoffRate": 1}],
             "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "timeout"}]},
           "timeout": {"Type": "Task", "Resource": "${Timeout.Arn}", "End": true}}}
