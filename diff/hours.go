@@ -13,6 +13,9 @@ import (
 // ExtraHourType is the resource that gives a cluster's queue one more hour.
 const ExtraHourType = "Custom::EKSExtraHour"
 
+// MaxHours is as many as the native resource has for an update.
+const MaxHours = 36
+
 // SplitExtraHour parts an extra hour's properties into its cluster's logical id and its copy of that cluster's properties.
 func SplitExtraHour(raw map[string]any) (logicalID string, cluster map[string]any) {
 	cluster = maps.Clone(raw)

@@ -25,7 +25,7 @@ type Input struct {
 	// Account is the stack's, if known. FromCDK marks a resource whose properties the construct writes.
 	Account    string
 	FromCDK    bool
-	ExtraHours int // that the queue has; only the preview counts them
+	ExtraHours int // that the queue has; only the preview can count them
 	Facts      Facts
 }
 

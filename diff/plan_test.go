@@ -247,7 +247,7 @@ func TestWhatAnUpgradeNeedsBesides(t *testing.T) {
 	addon := func(installed, byDefault string) func(*Input) {
 		return func(in *Input) {
 			in.Facts.Tried[Addons] = ""
-			in.Facts.Addons = []Addon{{"dns", installed, []string{"v1.9.0-b.1", "v1.11.0-b.10", "v1.11.0-b.2"}, byDefault}}
+			in.Facts.Addons = []Addon{{"dns", installed, []string{"v1.9.0-b.1", "v1.11.0-b.10", "v1.11.0-b.2"}, byDefault, ""}}
 		}
 	}
 	const hop, hops = "in place: VersionUpdate 1.34", "in place: VersionUpdate 1.31, VersionUpdate 1.32, VersionUpdate 1.33, VersionUpdate 1.34"

@@ -13,13 +13,17 @@ import (
 // This file checks an upgrade against what runs on the cluster.
 
 // Nodegroup is a managed node group. Its version is empty if that is not known.
-type Nodegroup struct{ Name, Version, AMIType string }
+type Nodegroup struct {
+	Name, Version, AMIType string
+	Follows                bool // the template moves it to the new version; only the preview knows
+}
 
 // Addon is an installed add-on, and what EKS lists of it for the version that the cluster is going to.
 type Addon struct {
 	Name, Version string
 	Listed        []string // nil if that is not known
 	Default       string
+	Next          string // the version that the template moves it to; only the preview knows
 }
 
 // Insight is an upgrade insight in ERROR.
@@ -33,6 +37,20 @@ const (
 )
 
 func versionOf(minor int) string { return fmt.Sprint("1.", minor) }
+
+// NewestNodes is the highest version that a node group of an AMI type can have on a cluster. It is empty if that is not known.
+func NewestNodes(cluster, amiType string) string {
+	minor := leaf.Minor(cluster)
+	if minor < 0 {
+		return ""
+	}
+	if isAL2(amiType) {
+		minor = min(minor, lastAL2)
+	}
+	return versionOf(minor)
+}
+
+func isAL2(amiType string) bool { return strings.HasPrefix(amiType, "AL2_") }
 
 func (p *planner) checkUpgrade(from, to int) {
 	if p.have(Nodegroups, pVersion, "whether the node groups stay within three versions") {
@@ -74,11 +92,16 @@ func (p *planner) checkLag(from, to int) {
 func (p *planner) noteNodegroup(g Nodegroup, to int) {
 	switch target := versionOf(to); {
 	case g.Version == target:
-	case strings.HasPrefix(g.AMIType, "AL2_") && to > lastAL2:
+	case isAL2(g.AMIType) && to > lastAL2 && g.Follows:
+		p.note(Warning, "", "node group %s will fail to follow, after the last hop: its AMI type %s ends with %s",
+			g.Name, g.AMIType, versionOf(lastAL2))
+	case isAL2(g.AMIType) && to > lastAL2:
 		p.note(Afterwards, "", "node group %s has the AMI type %s, which ends with %s: set an AL2023 or Bottlerocket AmiType, which replaces the group",
 			g.Name, g.AMIType, versionOf(lastAL2))
 	case g.AMIType == "CUSTOM":
 		p.note(Afterwards, "", "node group %s has an image of its own: set a LaunchTemplate version with an image for %s", g.Name, target)
+	case g.Follows:
+		p.note(Afterwards, "", "node group %s follows to %s in this deployment, which replaces its nodes", g.Name, target)
 	default:
 		p.note(Afterwards, "", "node group %s stays at %s until its Version is %s", g.Name, cmp.Or(g.Version, "its version"), target)
 	}
@@ -106,10 +129,14 @@ func (p *planner) checkInsights(from, to int) {
 
 func (p *planner) noteAddon(a Addon, to int) {
 	switch target := versionOf(to); {
+	case a.Next != "" && (a.Listed == nil || slices.Contains(a.Listed, a.Next)):
+		p.note(Afterwards, "", "add-on %s goes to %s in this deployment", a.Name, a.Next)
 	case a.Listed == nil:
 		p.note(Afterwards, "", "add-on %s stays as it is: set its AddonVersion to one that %s lists", a.Name, target)
 	case len(a.Listed) == 0:
 		p.note(Afterwards, "", "add-on %s has no version for %s", a.Name, target)
+	case a.Next != "":
+		p.note(Warning, "", "add-on %s is to go to %s, which %s does not list: it lists %s", a.Name, a.Next, target, leaf.Join(a.Listed))
 	case !slices.Contains(a.Listed, a.Version):
 		suggested := a.Default
 		if suggested == "" || compareReleases(suggested, a.Version) < 0 {

@@ -119,6 +119,9 @@ func (r request) input() diff.Input {
 	in := diff.Input{Old: diff.Read(r.kind, nil), New: r.props, Direction: diff.Forward}
 	stack, _ := arn.Parse(r.StackID) // a malformed id is in no account
 	in.Account, in.FromCDK = stack.AccountID, r.fromCDK()
+	if r.ResourceType == diff.ExtraHourType {
+		in.ExtraHours = diff.MaxHours // it hands over, so only its cluster can be short of time
+	}
 	if r.RequestType == typeUpdate {
 		in.Name = r.PhysicalID
 		in.Old, _ = readProps(r.kind, r.ResourceType, rawProps(r.OldResourceProperties))

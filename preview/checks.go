@@ -123,7 +123,7 @@ func (c *comparison) checkAccessEntries(e *Entry) {
 	if live := e.live.Values[pAuth]; mode != "CONFIG_MAP" || live != "" && live != mode {
 		return
 	}
-	for _, r := range c.takeMembers(e.updated) {
+	for _, r := range c.membersOf(e.updated) {
 		if r.Type == "AWS::EKS::AccessEntry" {
 			message := "the access entry " + label(r) + " will fail: it needs accessConfig.authenticationMode API_AND_CONFIG_MAP or API"
 			e.Notes = append(e.Notes, Finding{diff.Finding{Code: diff.Warning, Message: message}, placeOf(r, "")})

@@ -34,8 +34,9 @@ type comparison struct {
 	updated       map[*template.Resource]bool
 	named         map[string]*template.Resource   // by the id that they evaluated to
 	byName        map[string][]*template.Resource // of the old app, by the name that they declare or have
-	members       map[member][]*template.Resource
-	changes       map[string]*stackChange // by stack key
+	members       map[*template.App]map[claim]*members
+	hours         map[string][]*template.Resource // by the key of their cluster
+	changes       map[string]*stackChange         // by stack key
 	assumedNames  map[*template.Resource]name
 	claimed       map[string]bool
 	aliases       map[claim]*template.Resource // of the new app
@@ -79,6 +80,7 @@ func (c *comparison) index() {
 	c.declarations, c.entries = map[*template.Resource]*declaration{}, map[string]*Entry{}
 	c.replaced, c.updated, c.named = map[string]*replacement{}, map[*template.Resource]bool{}, map[string]*template.Resource{}
 	c.propertyBytes, c.assumedNames = map[*template.App]int{}, map[*template.Resource]name{}
+	c.members = map[*template.App]map[claim]*members{}
 	c.old.Resolve, c.new.Resolve = c.resolveOld, c.resolveNew
 }
 
@@ -171,9 +173,14 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 	} else if kindOf(r) == diff.Cluster && c.handlerOf(r, c.after) != CDKHandler {
 		in.Facts.Dropped, m.dropped = c.droppedBeside(r)
 	}
+	hours := c.chainOf(r)
+	in.ExtraHours = hours.working
+	m.secretMembers = old != nil && kindOf(r) == diff.Cluster && c.hasSecretMember(old)
 	plan := c.decide(old, r, &in)
 	e := c.newEntry(old, r, m.apply(plan, in))
 	e.findHazards(plan.Steps, in, m)
+	e.addChain(hours)
+	c.noteAssumedMembers(e)
 	if e.Handler == UnknownHandler && len(m.dropped) > 0 {
 		e.hazard(Unknown, "", "if the CDK's own handler gets this, it makes a new cluster unasked: plan the whole cdk.out")
 	}
@@ -200,7 +207,7 @@ func (c *comparison) decide(old, r *template.Resource, in *diff.Input) (plan dif
 	if c.deployed != nil {
 		plan = c.decideLive(old, r, in)
 	} else {
-		plan = c.decideOffline(r, in)
+		plan = c.decideOffline(old, r, in)
 	}
 	if old != nil && reflect.DeepEqual(c.declaration(old).raw, c.declaration(r).raw) {
 		// CloudFormation sends no request, whatever has happened to the resource.

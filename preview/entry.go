@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/cfn-eks/cfn-eks/diff"
@@ -13,7 +14,7 @@ func (c *comparison) newEntry(old, updated *template.Resource, plan diff.Plan) *
 	source := cmp.Or(updated, old)
 	e := &Entry{
 		Resource: source.Path(), Construct: source.Construct, Kind: kindOf(source), Handler: c.handlerOf(source, c.after),
-		Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm, ConfirmIn: plan.ConfirmIn,
+		Verdict: plan.Verdict, MayDestroy: plan.MayReplace, Confirm: plan.Confirm, ConfirmIn: plan.ConfirmIn, Deployments: plan.Deployments,
 		TypicalSeconds: int(plan.Typical().Seconds()), LimitSeconds: int(c.declaration(source).props.Timeout().Seconds()),
 		old: old, updated: updated,
 	}
@@ -56,7 +57,7 @@ func (e *Entry) setCauses(causes []diff.Change) {
 // restart drops what cfn-eks would have done, for a request that another handler gets.
 func (e *Entry) restart(verdict diff.Verdict, causes []diff.Change) {
 	e.Verdict, e.Steps, e.TypicalSeconds, e.Problems, e.Notes, e.Hazards = verdict, nil, 0, nil, nil, nil
-	e.Confirm, e.ConfirmIn = "", ""
+	e.Confirm, e.ConfirmIn, e.Deployments = "", "", nil
 	e.setCauses(causes)
 }
 
@@ -93,7 +94,14 @@ func (e *Entry) hazard(code diff.Code, path string, words ...string) {
 // refuse adds a problem that cfn-eks's handler is not the one to find.
 func (e *Entry) refuse(path string, words ...string) {
 	e.Problems = append(e.Problems, e.finding(diff.Illegal, path, words))
-	e.Verdict, e.Steps, e.TypicalSeconds, e.Hazards, e.MayDestroy, e.RefusedUnasked = diff.Refused, nil, 0, nil, false, true
+	e.RefusedUnasked = true
+	e.cancel()
+}
+
+// cancel drops what a refused deployment will not come to.
+func (e *Entry) cancel() {
+	e.Verdict, e.Steps, e.TypicalSeconds, e.Hazards, e.MayDestroy = diff.Refused, nil, 0, nil, false
+	e.Notes = slices.DeleteFunc(e.Notes, func(f Finding) bool { return f.Code == diff.Afterwards })
 }
 
 func finding(code diff.Code, s *template.Stack, line int, words ...string) Finding {

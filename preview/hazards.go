@@ -141,10 +141,7 @@ func (e *Entry) findLastHazards() {
 			e.stepHazard(i, OneWay, path, "a rollback cannot undo", step.Name)
 		}
 	}
-	// A tenth of the time goes to the pauses between steps and to the answer. A replacement's Delete has an hour of its own.
-	if e.TypicalSeconds > e.LimitSeconds*9/10 && e.Verdict != diff.Replace {
-		e.hazard(TooLong, "", "the steps may not end in the time that CloudFormation waits")
-	}
+	e.checkTime()
 	if e.Verdict == diff.Undecided {
 		e.hazard(Unknown, "", "the verdict hangs on what is not known before the deployment")
 	}

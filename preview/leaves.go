@@ -9,6 +9,7 @@ import (
 // The leaves that a preview looks at itself, as findings and changes name them.
 const (
 	pName        = "Config.name"
+	pVersion     = "Config.version"
 	pRole        = "Config.roleArn"
 	pKey         = "Config.encryptionConfig"
 	pTags        = "Config.tags"

@@ -45,6 +45,10 @@ func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.
 	}
 	plan, completed := client.Plan(c.ctx, seen, *in)
 	*in = completed
+	if len(in.Facts.Nodegroups)+len(in.Facts.Addons) > 0 {
+		c.addMemberChanges(old, in)
+		plan = diff.Decide(*in)
+	}
 	return plan
 }
 

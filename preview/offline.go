@@ -8,7 +8,7 @@ import (
 )
 
 // decideOffline answers from the templates what the handler would ask AWS.
-func (c *comparison) decideOffline(r *template.Resource, in *diff.Input) diff.Plan {
+func (c *comparison) decideOffline(old, r *template.Resource, in *diff.Input) diff.Plan {
 	if in.Name != "" {
 		in.Live = diff.Assume(in.Old, in.Name)
 	}
@@ -26,6 +26,10 @@ func (c *comparison) decideOffline(r *template.Resource, in *diff.Input) diff.Pl
 		in.Facts.NameInUse, in.Facts.Tried[diff.NameInUse] = diff.Assume(c.declaration(other).props, in.New.Name()), ""
 	}
 	c.addKeyAge(r, in)
+	if upgrades(in) {
+		c.assumeMembers(old, in)
+		c.addMemberChanges(old, in)
+	}
 	return diff.Decide(*in)
 }
 

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -98,7 +99,7 @@ func (c *comparison) removal(old *template.Resource) *Entry {
 
 // deletedWith lists what the deployment deletes of all that runs on a cluster, and of all that it needs.
 func (c *comparison) deletedWith(e *Entry) (all []string) {
-	related := c.takeMembers(e.old)
+	related := c.membersOf(e.old)
 	for _, n := range c.needsOf(e) {
 		related = append(related, n.resource)
 	}
@@ -110,34 +111,42 @@ func (c *comparison) deletedWith(e *Entry) (all []string) {
 	return slices.Compact(slices.Sorted(slices.Values(all)))
 }
 
-// member is a cluster's name in one account and region of one version of the app.
-type member struct {
-	app  *template.App
-	env  template.Env
-	name string
+// members is the resources that name one cluster as theirs: node groups, add-ons, profiles, manifests and the like.
+type members struct {
+	all     []*template.Resource
+	cluster *template.Resource // only one can have a name, however many declare it
 }
 
-func memberOf(r *template.Resource, name string) member {
-	return member{r.Stack.App, r.Stack.Top().Env, name}
+// membersOf must not be asked of the new app until its clusters are planned, since that settles their names.
+func (c *comparison) membersOf(cluster *template.Resource) []*template.Resource {
+	app := cluster.Stack.App
+	if c.members[app] == nil {
+		c.members[app] = c.indexMembers(app)
+	}
+	found := c.members[app][claim{env: cluster.Stack.Top().Env, name: plain(app.Resolve(cluster, ""))}]
+	if found == nil || cmp.Or(found.cluster, cluster) != cluster {
+		return nil
+	}
+	found.cluster = cluster
+	return slices.Clip(found.all)
 }
 
-// takeMembers lists the resources that name a cluster as theirs: node groups, add-ons, profiles, manifests and the like.
-func (c *comparison) takeMembers(cluster *template.Resource) []*template.Resource {
-	if c.members == nil {
-		c.members = map[member][]*template.Resource{}
-		for _, r := range slices.Concat(c.oldResources, c.newResources) {
-			name := plain(r.Property("ClusterName"))
-			if kindOf(r) == diff.Profile {
-				name = c.declaration(r).props.ClusterName()
-			}
-			if name != "" && !strings.HasPrefix(r.Type, "AWS::ECS::") {
-				c.members[memberOf(r, name)] = append(c.members[memberOf(r, name)], r)
-			}
+func (c *comparison) indexMembers(app *template.App) map[claim]*members {
+	index, resources := map[claim]*members{}, c.oldResources
+	if app == c.new {
+		resources = c.newResources
+	}
+	for _, r := range resources {
+		key := claim{env: r.Stack.Top().Env, name: plain(r.Property("ClusterName"))}
+		if kindOf(r) == diff.Profile {
+			key.name = c.declaration(r).props.ClusterName()
+		}
+		if key.name != "" && !strings.HasPrefix(r.Type, "AWS::ECS::") {
+			index[key] = cmp.Or(index[key], &members{})
+			index[key].all = append(index[key].all, r)
 		}
 	}
-	own := memberOf(cluster, plain(cluster.Stack.App.Resolve(cluster, "")))
-	defer delete(c.members, own) // only one cluster can have a name, however many declare it
-	return c.members[own]
+	return index
 }
 
 // label names a resource for people: a CDK user knows the construct.

@@ -27,17 +27,21 @@ type Entry struct {
 	Name      string        `json:"name,omitempty"` // the present one, if known
 	Verdict   diff.Verdict  `json:"verdict"`
 	// MayDestroy marks an unknown verdict that could turn out to replace or delete.
-	MayDestroy     bool      `json:"mayDestroy,omitempty"`
-	Steps          []Step    `json:"steps,omitempty"`
-	TypicalSeconds int       `json:"typicalSeconds"`
-	LimitSeconds   int       `json:"limitSeconds"`
-	Causes         []Change  `json:"replacedBecause,omitempty"`
-	Problems       []Finding `json:"problems,omitempty"`
-	Confirm        string    `json:"confirm,omitempty"`
-	ConfirmIn      string    `json:"confirmIn,omitempty"` // where that line goes
-	Notes          []Finding `json:"notes,omitempty"`
-	Drift          []Drift   `json:"drift,omitempty"`
-	Hazards        []Hazard  `json:"hazards,omitempty"`
+	MayDestroy     bool   `json:"mayDestroy,omitempty"`
+	Steps          []Step `json:"steps,omitempty"`
+	TypicalSeconds int    `json:"typicalSeconds"`
+	LimitSeconds   int    `json:"limitSeconds"`
+	// ExtraHours counts those that work in this deployment. LimitSeconds includes them.
+	ExtraHours int `json:"extraHours,omitempty"`
+	// Deployments lists those that will reach a version which one cannot.
+	Deployments []string  `json:"deployments,omitempty"`
+	Causes      []Change  `json:"replacedBecause,omitempty"`
+	Problems    []Finding `json:"problems,omitempty"`
+	Confirm     string    `json:"confirm,omitempty"`
+	ConfirmIn   string    `json:"confirmIn,omitempty"` // where that line goes
+	Notes       []Finding `json:"notes,omitempty"`
+	Drift       []Drift   `json:"drift,omitempty"`
+	Hazards     []Hazard  `json:"hazards,omitempty"`
 	// Harms is what the deployment takes away from a cluster that still needs it.
 	Harms []Finding `json:"harms,omitempty"`
 	// GoesWith lists the resources that are deleted along with a removed cluster.

@@ -29,6 +29,8 @@ type mask struct {
 	// As shown: the name, and the clusters that go beside a Create.
 	name    string
 	dropped []diff.Dropped
+
+	secretMembers bool // a secret is in the name or version of something that runs on the cluster
 }
 
 func newMask(old, updated *declaration) mask {
@@ -40,16 +42,20 @@ func newMask(old, updated *declaration) mask {
 
 // apply keeps the plan's verdict and steps. Its words come from a second decision, which never saw a secret.
 func (m mask) apply(plan diff.Plan, in diff.Input) diff.Plan {
-	if !template.HoldsSecret(m.old.marked) && !template.HoldsSecret(m.new.marked) && slices.Equal(m.dropped, in.Facts.Dropped) {
+	secretAround := m.secretMembers || !slices.Equal(m.dropped, in.Facts.Dropped)
+	if !secretAround && !template.HoldsSecret(m.old.marked) && !template.HoldsSecret(m.new.marked) {
 		return plan
 	}
 	in.Facts.Dropped = m.dropped
+	if m.secretMembers {
+		in.Facts.Nodegroups, in.Facts.Addons, in.Facts.FargateProfiles = nil, nil, nil
+	}
 	blind := diff.Decide(in.Masked(m.old.shown, m.new.shown, m.name, m.secret))
 	plan.Problems, plan.Notes = m.findings(plan.Problems, blind.Problems), m.findings(plan.Notes, blind.Notes)
 	if plan.Confirm != "" {
 		plan.Confirm = cmp.Or(blind.Confirm, hidden)
 	}
-	plan.Causes = m.changes(plan.Causes)
+	plan.Causes, plan.Deployments = m.changes(plan.Causes), blind.Deployments
 	plan.Drift = slices.Clone(plan.Drift)
 	for i, d := range plan.Drift {
 		if path := m.path(d.Path); m.secret[path] {
@@ -110,7 +116,7 @@ func (m mask) findings(findings, blind []diff.Finding) (shown []diff.Finding) {
 			f.Path = m.path(f.Path)
 			// The other decision does not know a secret leaf, so what it says of one is not what is true of it.
 			other := wording[diff.Finding{Code: f.Code, Path: f.Path}]
-			if m.secret[f.Path] && f.Code == diff.NotChecked {
+			if m.secret[f.Path] && f.Code == diff.NotChecked || f.Code == diff.Afterwards {
 				other = ""
 			}
 			f.Message = cmp.Or(other, hidden)

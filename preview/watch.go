@@ -37,6 +37,7 @@ func (s Snapshot) Running() bool { return s.Status.InProgress() }
 // WatchedCluster is a cluster and its updates since the operation began.
 type WatchedCluster struct {
 	Resource, Name, Status string
+	IsExtraHour            bool // which has no name, and whose updates are its cluster's
 	Updates                []WatchedUpdate
 }
 
@@ -74,6 +75,8 @@ func (w *Watcher) clusters(ctx context.Context, stack, prefix string, now time.T
 		case r.Type == "AWS::CloudFormation::Stack" && arn.IsARN(c.Name):
 			nested, err = w.clusters(ctx, c.Name, c.Resource+"/", now)
 			all = append(all, nested...)
+		case r.Type == diff.ExtraHourType:
+			all = append(all, WatchedCluster{Resource: c.Resource, Status: c.Status, IsExtraHour: true})
 		case diff.ResourceOf(r.Type) == diff.Cluster:
 			c.Updates, err = w.history(ctx, c.Name, now)
 			err = w.secrecyOf(ctx, c.Resource).apply(&c, err)

@@ -107,6 +107,7 @@ func TestFixtures(t *testing.T) {
 		exit           int
 	}{
 		{"example", exampleBefore, exampleAfter, 0},
+		{"upgrade", upgradeBefore, upgradeAfter, 0},
 		{"after", fixtures + "before.json", fixtures + "after.json", 0},
 		{"other-vpc", fixtures + "before.json", fixtures + "other-vpc.json", 2},
 		{"new-az", fixtures + "before.json", fixtures + "new-az.json", 2},

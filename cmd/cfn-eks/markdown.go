@@ -49,6 +49,8 @@ func (p *page) markdownEntry(e *preview.Entry) {
 	if len(e.Steps) > 0 {
 		p.markdownSteps(e)
 	}
+	afterwards, notes := splitNotes(e)
+	p.markdownFindings(nil, afterwards)
 	if e.Construct != "" {
 		p.line(plain, "- Construct: %s", code(e.Construct))
 	}
@@ -66,6 +68,9 @@ func (p *page) markdownEntry(e *preview.Entry) {
 		p.line(plain, "- **Forces replacement:** %s at %s", code(c.String()), code(at(c.Place)))
 	}
 	p.markdownFindings(e.Problems, nil)
+	for i, deployment := range e.Deployments {
+		p.line(plain, "- **Deployment %d:** %s", i+1, code(deployment))
+	}
 	if e.Confirm != "" {
 		p.line(plain, "- %s: %s", confirmAdvice(e), code(e.Confirm))
 	}
@@ -73,7 +78,7 @@ func (p *page) markdownEntry(e *preview.Entry) {
 		p.line(plain, "- Drift, left alone: %s is %s, declared %s",
 			code(diff.Short(d.Path)), code(diff.Shown(d.Live)), code(diff.Shown(d.Declared)))
 	}
-	p.markdownFindings(nil, e.Notes)
+	p.markdownFindings(nil, notes)
 	if !strings.HasSuffix(p.String(), "\n\n") {
 		p.end()
 	}

@@ -73,10 +73,22 @@ func label(code diff.Code) string {
 	switch code {
 	case diff.NotChecked:
 		return "not checked"
-	case diff.Note:
-		return "note"
+	case diff.Note, diff.Afterwards:
+		return string(code)
 	}
 	return "warning"
+}
+
+// splitNotes parts the rest of an upgrade's itinerary from the other notes.
+func splitNotes(e *preview.Entry) (afterwards, others []preview.Finding) {
+	for _, f := range e.Notes {
+		if f.Code == diff.Afterwards {
+			afterwards = append(afterwards, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return afterwards, others
 }
 
 func (p *page) textReport(r *preview.Report) {
@@ -112,11 +124,16 @@ func (p *page) textEntry(e *preview.Entry) {
 		p.put(red, "  forces replacement: ").put(plain, "%s", c.Change).line(faint, "  (%s)", at(c.Place))
 	}
 	p.textSteps(e)
+	afterwards, notes := splitNotes(e)
+	p.textFindings("  ", nil, afterwards)
 	for _, resource := range e.GoesWith {
 		p.put(red, "  deleted with it: ").line(plain, "%s", resource)
 	}
 	p.textHazards("  ", e.Hazards)
 	p.textFindings("  ", e.Problems, nil)
+	for i, deployment := range e.Deployments {
+		p.put(bold, "  deployment %d: ", i+1).line(plain, "%s", deployment)
+	}
 	if e.Confirm != "" {
 		p.put(plain, "  %s: ", confirmAdvice(e)).line(bold, "%s", e.Confirm)
 	}
@@ -124,7 +141,7 @@ func (p *page) textEntry(e *preview.Entry) {
 		p.put(yellow, "  drift, left alone: ")
 		p.line(plain, "%s is %s, declared %s", diff.Short(d.Path), diff.Shown(d.Live), diff.Shown(d.Declared))
 	}
-	p.textFindings("  ", nil, e.Notes)
+	p.textFindings("  ", nil, notes)
 }
 
 func (p *page) textFindings(indent string, problems, notes []preview.Finding) {

@@ -25,6 +25,10 @@ func (p *page) timeline(r *rehearsal.Result) {
 	for _, request := range r.Requests {
 		p.request(request)
 	}
+	for _, roll := range r.Rolls {
+		p.put(plain, "%6s  Node group %s  ", clock(roll.At), roll.Name).put(outcome(roll.Result != "Failed"), "%s", roll.Result)
+		p.line(plain, " after %s", clock(roll.Took))
+	}
 	p.end()
 	p.put(outcome(r.OK), "%s", r.Status).line(plain, " after %s", clock(r.Took))
 	verb := "has kept"

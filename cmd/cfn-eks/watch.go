@@ -79,7 +79,11 @@ type row struct {
 
 func watchRows(s preview.Snapshot, now time.Time) (rows []row) {
 	for _, c := range s.Clusters {
-		title := fmt.Sprintf("%s (%s): %s", c.Resource, strings.TrimSpace("cluster "+c.Name), c.Status)
+		what := strings.TrimSpace("cluster " + c.Name)
+		if c.IsExtraHour {
+			what = "extra hour"
+		}
+		title := fmt.Sprintf("%s (%s): %s", c.Resource, what, c.Status)
 		rows = append(rows, row{c.Resource, c.Name + c.Status, title, bold})
 		for _, u := range c.Updates {
 			text := fmt.Sprintf("%7s  %-36s  %-10s", clock(u.Created.Sub(s.Began)), u.Step, u.Status)

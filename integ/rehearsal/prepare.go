@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/cfn-eks/cfn-eks/guard"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/integ/stack"
+	"github.com/cfn-eks/cfn-eks/preview"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
@@ -35,6 +37,11 @@ func (r *rehearsal) prepare(request *stack.Request, event map[string]any) {
 	kind := diff.ResourceOf(template.Text(event["ResourceType"]))
 	switch props := diff.Read(kind, raw); {
 	case request.Type == "Delete":
+	case event["ResourceType"] == diff.ExtraHourType:
+		if logicalID, _ := diff.SplitExtraHour(raw); request.Type == "Update" {
+			cluster := r.stack.PhysicalID(path.Join(path.Dir(request.Resource), logicalID))
+			r.network.assume(props, r.sim.Clusters()[cluster])
+		}
 	case kind == diff.Profile:
 		r.err = cmp.Or(r.err, r.network.assumeCluster(props.ClusterName()))
 	default:
@@ -70,10 +77,12 @@ func (r *rehearsal) atHome(properties map[string]any) map[string]any {
 	return properties
 }
 
-// hasSecretName reports whether a cluster's name is secret, or a confirmation that holds it. A refusal may name any cluster of its stack.
+// hasSecretName reports whether a cluster's name is secret, or a confirmation that holds it.
+// A refusal may name any cluster of its stack, and an upgrade all that runs on one.
 func hasSecretName(app *template.App) bool {
 	return slices.ContainsFunc(app.Resources(), func(r *template.Resource) bool {
-		return guard.IsCluster(r.Type) && (r.HasSecretName() || template.HoldsSecret(r.Property("Confirm")))
+		isNamed := guard.IsCluster(r.Type) && (r.HasSecretName() || template.HoldsSecret(r.Property("Confirm")))
+		return isNamed || preview.HasSecretIdentity(r)
 	})
 }
 

@@ -109,8 +109,8 @@ func runIn(env template.Env, old, updated *template.App, o Options) (*Result, bo
 }
 
 func (r *rehearsal) create(old *template.App) (names map[string]string, err error) {
-	r.sim.Pace = time.Second // only the second deployment's time is told
-	defer func() { r.sim.Pace, r.names = 0, nil }()
+	r.sim.Pace, r.stack.Inherited = time.Second, true // only the second deployment's time is told
+	defer func() { r.sim.Pace, r.stack.Inherited, r.names = 0, false, nil }()
 	outcome, err := r.stack.Deploy(old, false)
 	if err := cmp.Or(err, r.err); err != nil {
 		return nil, err
@@ -147,7 +147,8 @@ func (r *rehearsal) arm(failAt string) (failed *bool) {
 	r.sim.Intercept = func(c sim.Call) sim.Fault {
 		_, call, _ := strings.Cut(c.Action, ":")
 		immediate := slices.Contains([]diff.Type{diff.Tag, diff.Untag, diff.AddIngress, diff.RevokeIngress}, diff.Type(call))
-		if immediate && chosen(call) {
+		// What the simulator lists of add-ons is invented.
+		if immediate && chosen(call) || call == "DescribeAddonVersions" {
 			return sim.Deny
 		}
 		return sim.None

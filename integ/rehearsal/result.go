@@ -22,6 +22,7 @@ type Result struct {
 	OK       bool
 	Took     time.Duration
 	Requests []Request
+	Rolls    []Step // of node groups, which CloudFormation makes itself
 	Clusters []Cluster
 	Assumed  []string // what the templates leave to the account
 }
@@ -65,6 +66,16 @@ func (r *rehearsal) tell(outcome stack.Outcome, start time.Time, names map[strin
 		}
 		result.Requests = append(result.Requests, told)
 	}
+	for _, w := range work {
+		if w.Type == "UpdateNodegroupVersion" && w.Start.After(start) {
+			name := strings.Replace(w.Target, " ", " to ", 1)
+			if r.secretName || len(r.secret) > 0 {
+				name = template.Masked
+			}
+			result.Rolls = append(result.Rolls, Step{Name: name, At: w.Start.Sub(start), Took: w.Duration, Result: string(w.Outcome)})
+		}
+	}
+	result.dropStaleNotes()
 	client := eksclient.New(r.sim.Config("reader"), nil)
 	clusters := r.stack.Clusters()
 	for _, path := range slices.Sorted(maps.Keys(clusters)) {
@@ -92,4 +103,16 @@ func withoutTagKey(path string) string {
 		return "Config.tags"
 	}
 	return path
+}
+
+// dropStaleNotes tells what an upgrade leaves to do once, however many links say it, and not of a node group that has followed since.
+func (r *Result) dropStaleNotes() {
+	told := map[string]bool{}
+	for i, request := range r.Requests {
+		r.Requests[i].Notes = slices.DeleteFunc(request.Notes, func(note string) (stale bool) {
+			rolled := func(roll Step) bool { return strings.Contains(note, "node group "+strings.Fields(roll.Name)[0]+" ") }
+			stale, told[note] = told[note] || slices.ContainsFunc(r.Rolls, rolled), true
+			return stale && strings.HasPrefix(note, string(diff.Afterwards))
+		})
+	}
 }

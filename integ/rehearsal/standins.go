@@ -30,7 +30,7 @@ var standInFormats = map[string]string{
 var guesses = map[string]any{"endpointprivateaccess": "true", "authenticationmode": "API_AND_CONFIG_MAP", "enabled": "false"}
 
 // The handler takes any text for these, and so a symbol.
-var freeText = regexp.MustCompile(`(arns?|ids|subnets|token|reconcile|namespace|key|value)$`)
+var freeText = regexp.MustCompile(`(arns?|cluster|ids|subnets|token|reconcile|namespace|key|value)$`)
 
 // fill copies properties with their stand-ins. It also lists the settings that have none.
 func (s *standIns) fill(properties map[string]any) (filled map[string]any, guessed []string) {

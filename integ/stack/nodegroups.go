@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
 )
 
@@ -44,6 +45,9 @@ func (s *Stack) attach(r, old *resource) error {
 		return fmt.Errorf("%s already exists", r.id)
 	case r.typ == addonType:
 	case isNew:
+		if version == "" && s.Inherited {
+			version = diff.NewestNodes(s.Sim.Clusters()[cluster].Version, r.amiType())
+		}
 		return s.Sim.CreateNodegroup(cluster, sim.Nodegroup{
 			Name: name, Version: version, AMIType: r.amiType(), Release: r.known("ReleaseVersion"),
 			LaunchTemplate: r.text("LaunchTemplate", "Id"),

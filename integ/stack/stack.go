@@ -22,6 +22,8 @@ type Stack struct {
 	EnforceIAM bool
 	// Prepare may edit an event, or choose its request's id, before it is sent.
 	Prepare func(*Request, map[string]any)
+	// Inherited says that a creation stands for a stack with a past, whose node groups may be of an AMI type that has ended.
+	Inherited bool
 	// NoRollback leaves a failed operation in place, for another Deploy or for RollbackStack.
 	NoRollback bool
 	// RetainExceptOnCreate makes a rollback delete what its deployment created, even with DeletionPolicy: Retain.
