@@ -3,6 +3,7 @@ package integ
 import (
 	"flag"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 func TestMain(m *testing.M) {
 	must(0, flag.Set("rapid.seed", "1"))
 	must(0, flag.Set("rapid.nofailfile", "true"))
+	debug.SetGCPercent(400) // the SDK makes much garbage
 	os.Exit(m.Run())
 }
 
