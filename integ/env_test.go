@@ -142,6 +142,7 @@ type env struct {
 	log      bytes.Buffer
 
 	extra      object              // more resources for the template
+	denied     []string            // actions, in the sweep
 	extraHours int                 // in front of the cluster
 	nested     bool                // the resources lie in a nested stack
 	editState  func(object) object // changes what polls get
@@ -180,7 +181,10 @@ func newEnv(t tester, via entry, o sim.Options) *env {
 		if strings.HasPrefix(spec.Handler, "framework.") {
 			return e.framework(spec)
 		}
-		return e.withEditedState(inProcess(spec))
+		if o.Pace > 0 && strings.HasSuffix(spec.Handler, "isComplete") {
+			return e.slowed(e.withEditedState(inProcess(spec)))
+		}
+		return inProcess(spec)
 	})
 	provider, token, err := e.world.InstallProvider(true)
 	if err != nil {
@@ -204,6 +208,17 @@ func newEnv(t tester, via entry, o sim.Options) *env {
 		}
 	})
 	return e
+}
+
+// slowed makes polls ten seconds apart, which is fewer for a test to run. A simulator with real durations has the real waiter.
+func (e *env) slowed(f stack.Function) stack.Function {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		out, err := f(ctx, payload)
+		if bytes.Contains(out, []byte(`"IsComplete":false`)) {
+			e.sim.Advance(7 * time.Second)
+		}
+		return out, err
+	}
 }
 
 func (e *env) withEditedState(f stack.Function) stack.Function {

@@ -219,7 +219,7 @@ func TestCallsOfAWaitingPoll(t *testing.T) {
 		polls := calls[slices.IndexFunc(calls, func(c sim.Call) bool { return c.Action == "states:StartExecution" }):]
 		return len(slices.DeleteFunc(polls, func(c sim.Call) bool { return !strings.HasPrefix(c.Action, action) }))
 	}
-	const thirtyPolls = 30 * 2300 * time.Millisecond
+	const thirtyPolls = 30 * 9300 * time.Millisecond
 	equal(t, "calls of 30 more polls", count(0, time.Minute+thirtyPolls, "")-count(0, time.Minute, ""), 30)
 	equal(t, "roles assumed by all polls", count(0, time.Minute, "sts:"), 1)
 	equal(t, "updates described with a long history", count(500, time.Minute, "eks:DescribeUpdate"), count(0, time.Minute, "eks:DescribeUpdate"))
