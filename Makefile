@@ -30,10 +30,10 @@ test:
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 60m ./...
 
-# Every fault at every call. Add SWEEP=-sweep.switches to flip each switch alone as well.
+# Every fault at every call, and each switch of the simulator alone on a sample.
 sweep:
 	mkdir -p build
-	go test ./integ -timeout 0 -v -run TestSweep -sweep.stride 1 $(SWEEP) > build/sweep.log; \
+	go test ./integ -timeout 0 -v -run TestSweep -sweep.stride 1 > build/sweep.log; \
 	  status=$$?; grep -v -e '^=== ' -e '--- PASS' build/sweep.log; exit $$status
 
 FUZZTIME ?= 30s

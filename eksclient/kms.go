@@ -12,6 +12,8 @@ import (
 
 // KeyCreated is when a KMS key was created. The key is given by ARN, id or alias.
 func (c *Client) KeyCreated(ctx context.Context, key string) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
 	caller := c.caller
 	caller.Policy = caller.Policy.LookingUp(lookupTime)
 	out, err := awscall.Call(ctx, caller, "kms:DescribeKey", "the key", kms.NewFromConfig(c.cfg).DescribeKey, &kms.DescribeKeyInput{KeyId: &key})

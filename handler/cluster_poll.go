@@ -87,6 +87,9 @@ func (c cluster) remaining(ctx context.Context, s State, cluster *types.Cluster)
 	return s.Goal.Steps(live)
 }
 
+// staleTime is the last grace for a step that does not show. EKS records no end time, so a slow one may have only just ended.
+const staleTime = 30 * time.Second
+
 // advance acts until the request is done, fails, or has to wait.
 func (c cluster) advance(ctx context.Context, v view) (outcome, error) {
 	for {
@@ -106,7 +109,7 @@ func (c cluster) advance(ctx context.Context, v view) (outcome, error) {
 		case start:
 			out, err = c.run(ctx, v, next.step)
 		case recheck:
-			out, err = c.failIfStillNeeded(ctx, v.State, next.step, errors.New(next.reason))
+			out, err = c.failIfStillNeeded(ctx, v.State, next.step, staleTime, errors.New(next.reason))
 		}
 		if err != nil {
 			return outcome{}, fmt.Errorf("%w%s", err, v.tally())
@@ -139,11 +142,11 @@ func (c cluster) run(ctx context.Context, v view, step diff.Step) (outcome, erro
 		return outcome{}, nil
 	}
 	// EKS's words for "no change" are not known for every type, so ask the cluster.
-	return c.failIfStillNeeded(ctx, v.State, step, fmt.Errorf("starting %s: %w", step.ID, err))
+	return c.failIfStillNeeded(ctx, v.State, step, awscall.SecondLook, fmt.Errorf("starting %s: %w", step.ID, err))
 }
 
 // failIfStillNeeded returns the failure unless the cluster, read afresh, shows the step done.
-func (c cluster) failIfStillNeeded(ctx context.Context, s State, step diff.Step, failure error) (outcome, error) {
+func (c cluster) failIfStillNeeded(ctx context.Context, s State, step diff.Step, pause time.Duration, failure error) (outcome, error) {
 	stillNeeded := func() (*diff.Step, error) {
 		live, err := c.eks.Cluster(ctx, s.Name)
 		if live == nil {
@@ -155,7 +158,7 @@ func (c cluster) failIfStillNeeded(ctx context.Context, s State, step diff.Step,
 		}
 		return nil, err
 	}
-	needed, err := awscall.ReadTwice(ctx, c.sleep, awscall.SecondLook, stillNeeded, func(needed *diff.Step) bool { return needed != nil })
+	needed, err := awscall.ReadTwice(ctx, c.sleep, pause, stillNeeded, func(needed *diff.Step) bool { return needed != nil })
 	switch {
 	case err != nil:
 		return retryOrFail(err)

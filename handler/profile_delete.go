@@ -21,6 +21,15 @@ func (d profileDeletion) Decide(ctx context.Context, s State) (Result, error) {
 		d.log.Info("nothing to delete", "id", d.PhysicalID)
 		return d.decided(s), nil
 	}
+	live, err := d.deciding(s).Profile(ctx, d.props.ClusterName(), d.PhysicalID)
+	if err != nil {
+		return Result{}, err
+	}
+	// Unlike a cluster, a profile may lack the tag behind either entry: 0.1.0 gave it none.
+	if live != nil && live.Tags[diff.OwnerTag] != "" && d.owner.Foreign(live.Tags) {
+		d.log.Warn("nothing is deleted", "because", "profile "+d.PhysicalID+" belongs to another resource")
+		return d.decided(s), nil
+	}
 	s.Name = d.PhysicalID
 	// Polls take DELETE_FAILED as the outcome, so this request's own try comes first.
 	return d.decided(s), d.ask(ctx, d.deciding(s), s.Name)

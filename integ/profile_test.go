@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
 	"github.com/cfn-eks/cfn-eks/diff"
 	"github.com/cfn-eks/cfn-eks/integ/sim"
 )
@@ -134,4 +136,20 @@ func TestProfileDeleteCanBeTriedAgain(t *testing.T) {
 	e.once("DeleteFargateProfile", fails)
 	e.expect(e.stack.Destroy(), "DELETE_FAILED", "DELETE_FAILED")
 	e.expect(e.stack.Destroy(), "")
+}
+
+func TestDeleteLeavesOnlyAnotherResourcesProfile(t *testing.T) {
+	for owner, left := range map[string]int{"1/other/00/1": 1, "": 0} {
+		e := newEnv(t, direct, quick)
+		e.profile()
+		e.mustDeploy()
+		admin, arn := eks.NewFromConfig(e.sim.Config("admin")), e.liveProfile().ARN
+		must(admin.UntagResource(t.Context(), &eks.UntagResourceInput{ResourceArn: &arn, TagKeys: []string{diff.OwnerTag}}))
+		if owner != "" {
+			must(admin.TagResource(t.Context(), &eks.TagResourceInput{ResourceArn: &arn, Tags: map[string]string{diff.OwnerTag: owner}}))
+		}
+		e.extra = nil
+		e.mustDeploy()
+		equal(t, "profiles", len(e.profileNames()), left)
+	}
 }

@@ -67,6 +67,13 @@ func TestStaleReadsRepeatNothing(t *testing.T) {
 	})
 }
 
+func TestASlowStepMayBeReadStaleToo(t *testing.T) {
+	e := started(t, direct, sim.Options{Pace: 25 * time.Second, StaleReads: 25 * time.Second})
+	e.on("LoggingUpdate", takes(10*time.Minute))
+	e.mustDeploy(props{logs: logging("api")})
+	equal(t, "steps", e.steps(), "LoggingUpdate")
+}
+
 func TestNoChangeCountsAsDone(t *testing.T) {
 	e := started(t, direct, sim.Options{Pace: 25 * time.Second, StaleReads: 10 * time.Minute})
 	e.console(eks.UpdateClusterConfigInput{Logging: &types.Logging{ClusterLogging: []types.LogSetup{{Enabled: new(true), Types: []types.LogType{"api"}}}}})
