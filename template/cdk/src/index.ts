@@ -1,7 +1,9 @@
 import type { IConstruct } from "constructs";
 import { checkEndpoints } from "./endpoints";
 import { grantClusterCalls, grantStackReads } from "./grants";
+import { addHours } from "./hours";
 import { findInternals } from "./internals";
+import { makeNodegroupsFollow } from "./nodegroups";
 import type { CfnEksOptions } from "./options";
 import { setProperties } from "./properties";
 import { pollOften, swapHandlers } from "./swap";
@@ -24,6 +26,10 @@ export function useCfnEks(cluster: IConstruct, options: CfnEksOptions = {}): voi
   grantStackReads(internals);
   grantClusterCalls(internals, options);
   checkEndpoints(internals);
+  addHours(internals, options.hours ?? 1);
+  if (options.nodegroupsFollow) {
+    makeNodegroupsFollow(internals);
+  }
 }
 
 /** The entry for Python, Java, .NET and Go, to which jsii gives classes but no functions. */

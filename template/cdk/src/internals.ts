@@ -7,8 +7,6 @@ import type { IConstruct } from "constructs";
 export interface Internals {
   readonly cluster: Cluster;
   readonly resource: CfnResource;
-  /** The resource's properties as the CDK gave them, without overrides. */
-  readonly properties: Record<string, unknown>;
   readonly provider: NestedStack;
   readonly onEvent: Handler;
   readonly isComplete: Handler;
@@ -60,7 +58,6 @@ export function findInternals(construct: IConstruct): Internals {
   return {
     cluster,
     resource,
-    properties: resource["updatedProperties"],
     provider,
     onEvent: handler("OnEventHandler"),
     isComplete: handler("IsCompleteHandler"),
@@ -84,6 +81,20 @@ export function resourcesOf<T extends CfnResource>(scope: IConstruct, type: stri
 
 function isA(construct: IConstruct, type: string): construct is CfnResource {
   return CfnResource.isCfnResource(construct) && construct.cfnResourceType === type;
+}
+
+/**
+ * A property as an escape hatch or the construct has set it. It is not resolved, because that
+ * would freeze lazy values, such as a launch template's tags, before the app has finished them.
+ */
+export function declared(resource: CfnResource, ...path: string[]): unknown {
+  // Generated classes hold their properties with a small first letter.
+  const child = (at: unknown, key: string): unknown => Object(at)[key] ?? Object(at)[key[0].toLowerCase() + key.slice(1)];
+  return path.reduce(child, resource["rawOverrides"].Properties) ?? path.reduce(child, resource["cfnProperties"]);
+}
+
+export function rootOf(stack: Stack): Stack {
+  return stack.nestedStackParent ? rootOf(stack.nestedStackParent) : stack;
 }
 
 /** Runs at synthesis, when the app is whole and the CDK's own aspects have changed the resource. */

@@ -19,4 +19,17 @@ export interface CfnEksOptions {
   readonly privateAccessCidrs?: readonly string[];
   /** EKS settings that your version of the CDK has no prop for. They are merged into the CDK's own. */
   readonly config?: ClusterConfig;
+  /**
+   * The hours that one deployment's changes to the cluster may take. More hours count from the next deployment on.
+   *
+   * @default 1
+   */
+  readonly hours?: number;
+  /**
+   * Upgrades the cluster's managed node groups after its last version hop, which restarts their pods.
+   * Groups with a custom AMI or a pinned release are skipped, with a warning.
+   *
+   * @default false
+   */
+  readonly nodegroupsFollow?: boolean;
 }

@@ -75,7 +75,7 @@ test("config keeps the CDK's values and the escape hatches, and warns where it o
   });
   assert.deepEqual(clusterOf(all).Config, { ...before, zonalShiftConfig: { enabled: true }, deletionProtection: true, tags: { "a.b": "config" } });
   assert.equal(warnings.length, 1);
-  assert.match(warnings[0], /config\.tags\.a.* overrides a prop/);
+  assert.match(warnings[0], /overrides Config\.tags\.a\.b, which the app sets elsewhere too/);
 });
 
 test("the class and an aspect give what the function gives", () => {
