@@ -3,9 +3,9 @@
 package integ
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -20,33 +20,35 @@ import (
 
 var sides = []string{"ours", "cdk"}
 
-// rival has both handlers as processes, against one simulator.
+// rival has both handlers behind the real framework, against one simulator.
 type rival struct {
 	*env
 	b      *testing.B
 	binary string
-	specs  map[string]stack.Spec // by side and entry
-	tokens map[string]string     // each side's ServiceToken: the real framework in front of its handler
+	tokens map[string]string // each side's ServiceToken
 	serial int
+	// before sees each invocation of a handler, in the middle of its deployment.
+	before func(spec stack.Spec, payload []byte)
 }
 
 func newRival(b *testing.B, o sim.Options) *rival {
-	r := &rival{b: b, binary: buildBootstrap(b), specs: map[string]stack.Spec{}, tokens: map[string]string{}}
-	r.env = newCDKEnv(b, r.binary, o)
+	r := &rival{env: newCDKEnv(b, o), b: b, binary: buildBootstrap(b), tokens: map[string]string{}}
 	r.via = framework
 	launch := r.world.Launch
-	for side, app := range map[string]string{"ours": "swapped", "cdk": "plain"} {
-		r.world.Launch = func(spec stack.Spec) stack.Function {
-			if !strings.HasPrefix(spec.Handler, "framework.") {
-				r.specs[side+" "+strings.TrimPrefix(spec.Handler, "index.")] = spec
+	r.world.Launch = func(spec stack.Spec) stack.Function {
+		function := launch(spec)
+		return func(ctx context.Context, payload []byte) ([]byte, error) {
+			if r.before != nil {
+				r.before(spec, payload)
 			}
-			return launch(spec)
+			return function(ctx, payload)
 		}
+	}
+	for side, app := range map[string]string{"ours": "swapped", "cdk": "plain"} {
 		r.stack = r.world.NewStack(side)
 		r.stack.Prepare = func(_ *request, event object) { r.tokens[side] = event["ServiceToken"].(string) }
 		r.expect(r.deployApp(app, false), "")
 	}
-	r.world.Launch = launch
 	return r
 }
 
@@ -60,33 +62,26 @@ func (r *rival) cluster(side string, changes ...props) props {
 	return name
 }
 
-// event is a request for the latest stack, which it puts into the given status.
-func (r *rival) event(typ, kind, status string, old, new props) object {
-	var event object
-	r.stack.Prepare = func(_ *request, sent object) { event = sent }
-	r.mustDeploy(with(old, props{"name": r.name(), "AttributesRevision": 6}))
-	r.stack.Prepare = nil
-	id := event["StackId"].(string)
-	r.sim.EditStack(id, func(s *sim.Stack) { s.Status = status })
-	r.serial++
-	event["RequestType"], event["RequestId"], event["ResponseURL"] = typ, fmt.Sprintf("%036d", r.serial), r.sim.ResponseURL("unused")
-	event["ResourceType"] = "Custom::AWSCDK-EKS-" + kind
-	event["OldResourceProperties"], event["ResourceProperties"] = event["ResourceProperties"], r.resource(kind, new)["Properties"]
-	if typ == "Create" {
-		delete(event, "PhysicalResourceId")
+// at measures the next invocation of an entry, with a process of its own. The stack then gets that event a second time.
+func (r *rival) at(entry string, measure func(spec stack.Spec, payload []byte)) {
+	r.before = func(spec stack.Spec, payload []byte) {
+		if strings.TrimPrefix(spec.Handler, "index.") == entry {
+			r.before = nil
+			measure(spec, payload)
+		}
 	}
-	return stack.Plain(event).(object)
 }
 
-func (r *rival) call(p *process, event object) (result object, took time.Duration) {
-	payload := must(json.Marshal(event))
+func (r *rival) call(p *process, payload []byte) (result object, took time.Duration) {
 	start := time.Now()
 	out, err := p.invoke(r.b.Context(), payload)
 	took = time.Since(start)
-	if err != nil {
-		r.b.Fatalf("%s: %v", event["RequestType"], err)
+	if err == nil {
+		err = json.Unmarshal(out, &result)
 	}
-	must(0, json.Unmarshal(out, &result))
+	if err != nil {
+		r.b.Errorf("the measured call failed: %v", err)
+	}
 	return result, took
 }
 
@@ -113,24 +108,40 @@ func sizes(b *testing.B, run func(b *testing.B, settings props, history int)) {
 // BenchmarkFirstAnswer times a cold function from the start of its process to onEvent's answer.
 func BenchmarkFirstAnswer(b *testing.B) {
 	change := props{logs: logging("api")}
-	events := map[string]func(r *rival, declared props) object{
-		"Create": func(r *rival, p props) object {
-			return r.event("Create", "Cluster", "CREATE_IN_PROGRESS", p, with(base, p, props{"name": nil}))
+	// Each calls arm just before the request to be measured.
+	operations := map[string]func(r *rival, declared props, arm func()){
+		"Create": func(r *rival, p props, arm func()) {
+			via := r.stack.Via
+			r.stack = r.world.NewStack(r.stack.Name + "-new")
+			r.stack.Via = via
+			arm()
+			r.deploy(p, props{"name": nil})
 		},
-		"Update": func(r *rival, p props) object {
-			return r.event("Update", "Cluster", "UPDATE_IN_PROGRESS", p, with(base, p, change))
+		"Update": func(r *rival, p props, arm func()) {
+			arm()
+			r.deploy(p, change)
 		},
-		"rollback": func(r *rival, p props) object {
-			return r.event("Update", "Cluster", "UPDATE_ROLLBACK_IN_PROGRESS", with(p, change), with(base, p))
+		"rollback": func(r *rival, p props, arm func()) {
+			requests := 0
+			r.stack.Prepare = func(*request, object) {
+				if requests++; requests == 2 {
+					arm()
+				}
+			}
+			r.run(true, p, change)
 		},
-		"Delete": func(r *rival, p props) object {
-			return r.event("Delete", "Cluster", "DELETE_IN_PROGRESS", p, with(base, p))
+		"Delete": func(r *rival, _ props, arm func()) {
+			arm()
+			r.stack.Destroy()
 		},
-		"profile": func(r *rival, p props) object {
-			return r.event("Create", "FargateProfile", "UPDATE_IN_PROGRESS", p, with(appsSelector, props{"clusterName": r.name(), "podExecutionRoleArn": rolePrefix + "pods"}))
+		"profile": func(r *rival, p props, arm func()) {
+			r.profile(nil)
+			arm()
+			r.deploy(p)
+			r.extra = nil
 		},
 	}
-	events["direct"] = events["Update"] // through provider.yaml's entry, which also starts the waiter
+	operations["direct"] = operations["Update"] // through provider.yaml's entry, which also starts the waiter
 	r := newRival(b, sim.Options{Pace: time.Second})
 	for _, name := range []string{"Create", "Update", "direct", "rollback", "Delete", "profile"} {
 		b.Run(name, func(b *testing.B) {
@@ -138,17 +149,19 @@ func BenchmarkFirstAnswer(b *testing.B) {
 				samples := map[string][]float64{}
 				for range 15 {
 					for _, side := range sides {
-						event := events[name](r, with(settings, r.cluster(side, settings)))
+						declared := with(settings, r.cluster(side, settings))
 						r.sim.AddHistory(r.name(), history)
-						spec := r.specs[side+" onEvent"]
-						if name == "direct" && side == "ours" {
-							spec.Handler, spec.Role, spec.Env = string(direct), "provider", map[string]string{"WAITER_ARN": "waiter"}
+						measure := func(spec stack.Spec, payload []byte) {
+							if name == "direct" && side == "ours" {
+								spec.Handler, spec.Env = string(direct), map[string]string{"WAITER_ARN": "waiter"}
+							}
+							p := newProcess(b, r.sim, r.binary, spec)
+							_, took := r.call(p, payload)
+							r.sim.Take() // that waiter is not to run
+							samples[side] = append(samples[side], millis(took))
+							p.stop()
 						}
-						p := newProcess(b, r.sim, r.binary, spec)
-						_, took := r.call(p, event)
-						r.sim.Take() // that waiter is not to run
-						samples[side] = append(samples[side], millis(took))
-						p.stop()
+						operations[name](r, declared, func() { r.at("onEvent", measure) })
 					}
 				}
 				report(b, "ms", samples)
@@ -165,21 +178,21 @@ func BenchmarkWaitingPoll(b *testing.B) {
 		for range 5 {
 			for _, side := range sides {
 				declared := with(settings, r.cluster(side, settings))
-				event := r.event("Update", "Cluster", "UPDATE_IN_PROGRESS", declared, with(base, declared, props{logs: logging("api")}))
 				r.sim.AddHistory(r.name(), history)
-				onEvent, isComplete := newProcess(b, r.sim, r.binary, r.specs[side+" onEvent"]), newProcess(b, r.sim, r.binary, r.specs[side+" isComplete"])
-				result, _ := r.call(onEvent, event)
-				maps.Copy(event, result)
-				r.call(isComplete, event)
-				before := len(r.sim.Calls())
-				for range 60 {
-					progress, took := r.call(isComplete, event)
-					equal(b, "IsComplete", progress["IsComplete"], any(false))
-					times[side] = append(times[side], millis(took))
-				}
-				memory[side], calls[side] = append(memory[side], isComplete.peakMB()), append(calls[side], float64(len(r.sim.Calls())-before)/60)
-				onEvent.stop()
-				isComplete.stop()
+				r.once("LoggingUpdate", takes(10*time.Second))
+				r.at("isComplete", func(spec stack.Spec, payload []byte) {
+					p := newProcess(b, r.sim, r.binary, spec)
+					defer p.stop()
+					r.call(p, payload)
+					before := len(r.sim.Calls())
+					for range 60 {
+						progress, took := r.call(p, payload)
+						equal(b, "IsComplete", progress["IsComplete"], any(false))
+						times[side] = append(times[side], millis(took))
+					}
+					memory[side], calls[side] = append(memory[side], p.peakMB()), append(calls[side], float64(len(r.sim.Calls())-before)/60)
+				})
+				r.mustDeploy(declared, props{logs: logging("api")})
 			}
 		}
 		report(b, "ms", times)
@@ -188,32 +201,71 @@ func BenchmarkWaitingPoll(b *testing.B) {
 	})
 }
 
-// BenchmarkManyChanges makes the six changes of examples/, in simulated time. The CDK's
-// handler gets one in each deployment, the most it takes.
-func BenchmarkManyChanges(b *testing.B) {
+// minutes makes a deployment of each batch of changes, and adds up the simulated time of the requests.
+func (e *env) minutes(declared props, batches ...props) (total float64) {
+	for _, batch := range batches {
+		declared = with(declared, batch)
+		total += spent(e.mustDeploy(declared))
+		e.world.Wait(5 * time.Minute) // not counted; the CDK's handler fails on EKS's work after an upgrade
+	}
+	return total
+}
+
+// spent is the minutes from a deployment's first request to its last answer.
+func spent(o stack.Outcome) float64 {
+	return o.Requests[len(o.Requests)-1].Ended.Sub(o.Requests[0].Sent).Minutes()
+}
+
+// BenchmarkQueue compares a queue's simulated time with EKS's own: the six changes of examples/, and the five
+// quickest steps. The CDK's handler gets one change in each deployment, the most it takes.
+func BenchmarkQueue(b *testing.B) {
 	// Logging comes last: the CDK's handler can take unchanged logging for a second change (aws-cdk#21439).
-	changes := []props{{"deletionProtection": true}, {groups: list{"sg-2"}}, {cidrs: list{"52.95.20.0/24"}}, {authMode: "API"}, {"version": "1.34"}, {logs: logging("api", "audit")}}
-	minutes := func(e *env, batches []props, name props) (total float64) {
-		declared := with(accessEntries, name)
-		for _, batch := range batches {
-			declared = with(declared, batch)
-			request := e.mustDeploy(declared).Requests[0]
-			total += request.Ended.Sub(request.Sent).Minutes()
-			e.world.Wait(5 * time.Minute) // not counted; the CDK's handler fails on EKS's work after an upgrade
-		}
-		return total
+	protect, api, audit := props{"deletionProtection": true}, props{authMode: "API"}, props{logs: logging("api", "audit")}
+	queues := map[string][]props{
+		"example": {protect, {groups: list{"sg-2"}}, {cidrs: list{"52.95.20.0/24"}}, api, {"version": "1.34"}, audit},
+		"quick":   {protect, {policy: "STANDARD"}, {"zonalShiftConfig.enabled": true}, api, audit},
 	}
-	plain := started(b, direct, sim.Options{}, accessEntries)
-	b.ReportMetric(minutes(plain, []props{with(changes...)}, nil), "provider.yaml-min")
-	var own time.Duration
-	for _, w := range plain.sim.Work()[1:] {
-		own += w.Duration
+	for _, name := range []string{"example", "quick"} {
+		b.Run(name, func(b *testing.B) {
+			changes := queues[name]
+			plain, r := started(b, direct, sim.Options{}, accessEntries), newRival(b, sim.Options{})
+			totals := map[string]float64{
+				"provider.yaml": plain.minutes(accessEntries, with(changes...)),
+				"construct":     r.minutes(with(accessEntries, r.cluster("ours", accessEntries)), with(changes...)),
+			}
+			if name == "example" { // it drops two of the quick changes
+				totals["cdk"] = r.minutes(with(accessEntries, r.cluster("cdk", accessEntries)), changes...)
+				b.ReportMetric(float64(len(changes)), "cdk-deployments")
+			}
+			var own float64
+			for _, w := range plain.sim.Work()[1:] {
+				own += w.Duration.Minutes()
+			}
+			for side, total := range totals {
+				b.ReportMetric(total, side+"-min")
+				b.ReportMetric((total/own-1)*100, side+"-idle-%")
+			}
+			b.ReportMetric(own, "eks-min")
+			b.ReportMetric(0, "ns/op")
+		})
 	}
-	b.ReportMetric(own.Minutes(), "eks-min")
+}
+
+// BenchmarkCatchingUp goes up three versions, at 20 minutes a hop, with the endpoint, logging and security groups
+// changed too. It counts the control plane's time: the nodes roll afterwards.
+func BenchmarkCatchingUp(b *testing.B) {
+	e := behind(b)
+	e.on("VersionUpdate", takes(20*time.Minute))
+	b.ReportMetric(spent(e.expect(e.deployApp("swapped-current", false), "")), "construct-min")
+	b.ReportMetric(1, "construct-deployments")
 
 	r := newRival(b, sim.Options{})
-	b.ReportMetric(minutes(r.env, []props{with(changes...)}, r.cluster("ours", accessEntries)), "construct-min")
-	b.ReportMetric(minutes(r.env, changes, r.cluster("cdk", accessEntries)), "cdk-min")
+	r.on("VersionUpdate", takes(20*time.Minute))
+	old := props{"version": "1.31"}
+	declared := with(old, r.cluster("cdk", old))
+	r.sim.AddNodegroup(r.name(), "workers")
+	changes := []props{{groups: list{"sg-2"}}, {cidrs: list{"52.95.20.0/24"}}, {"version": "1.32"}, {"version": "1.33"}, {"version": "1.34"}, {logs: logging("api", "audit")}}
+	b.ReportMetric(r.minutes(declared, changes...), "cdk-min")
 	b.ReportMetric(float64(len(changes)), "cdk-deployments")
 	b.ReportMetric(0, "ns/op")
 }

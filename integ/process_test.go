@@ -25,6 +25,8 @@ import (
 // assemblies is where `make test-cdk` and `make bench` synthesize their apps, in a folder for each version of the CDK.
 const assemblies = "../build/cdk"
 
+const ourRuntime = "provided.al2023"
+
 // process is a function, in Go or Node.js, behind Lambda's runtime API.
 type process struct {
 	cmd     *exec.Cmd
@@ -45,7 +47,7 @@ func newProcess(t testing.TB, s *sim.Sim, binary string, spec stack.Spec) *proce
 	p.api = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.cmd = exec.Command(binary)
 	p.cmd.Env = append(processEnv(s, spec), "AWS_LAMBDA_RUNTIME_API="+p.api.Listener.Addr().String())
-	if spec.Runtime != "provided.al2023" {
+	if spec.Runtime != ourRuntime {
 		cdk := must(filepath.Abs("../template/cdk"))
 		code := must(filepath.Glob(filepath.Join(must(filepath.Abs(assemblies)), "*", "*", "asset."+strings.TrimSuffix(spec.CodeKey, ".zip"))))[0]
 		env := p.cmd.Env

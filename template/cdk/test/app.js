@@ -5,11 +5,15 @@ const { appOf } = require("./install");
 
 const installed = createRequire(join(appOf(process.env.CDK ?? "newest"), "app.js"));
 const cdk = installed("aws-cdk-lib");
+const { Construct } = installed("constructs");
 const cfnEks = installed("cfn-eks");
 const { aws_ec2: ec2, aws_eks: eks, aws_kms: kms, aws_lambda: lambda, custom_resources: cr } = cdk;
 
-/** Builds an app with one cluster. `use` holds the options of the call; without it there is no call. */
-function build({ outdir, context, flags, nodeRuntime, prepare, nested = 0, fargate, patch, profileTag, subnets = "Blue", group = 0, key, props, use, then }) {
+/**
+ * Builds an app with one cluster. `use` holds the options of the call; without it there is no call.
+ * `path` places the cluster, or removes it if null. `key` is "used" or "spare".
+ */
+function build({ outdir, context, flags, nodeRuntime, prepare, nested = 0, path = "Cluster", fargate, patch, profileTag, subnets = "Blue", group = 0, key, props, use, then }) {
   const zones = { "availability-zones:account=111122223333:region=us-east-1": ["us-east-1a", "us-east-1b"] };
   const recommended = flags ? installed("aws-cdk-lib/cx-api").NEW_PROJECT_CONTEXT ?? installed("aws-cdk-lib/recommended-feature-flags.json") : {};
   const app = new cdk.App({ outdir, analyticsReporting: false, context: { ...zones, ...recommended, ...context } });
@@ -29,13 +33,18 @@ function build({ outdir, context, flags, nodeRuntime, prepare, nested = 0, farga
   });
   const groups = ["SgA", "SgB"].map((id) => new ec2.SecurityGroup(top, id, { vpc }));
   const stack = ["Platform", "Inner"].slice(0, nested).reduce((parent, id) => new cdk.NestedStack(parent, id), top);
-  const cluster = new (fargate ? eks.FargateCluster : eks.Cluster)(stack, "Cluster", {
+  const secrets = key && new kms.Key(top, "Key");
+  if (path === null) {
+    return { app };
+  }
+  const [id, parent] = path.split("/").reverse();
+  const cluster = new (fargate ? eks.FargateCluster : eks.Cluster)(parent ? new Construct(stack, parent) : stack, id, {
     version: eks.KubernetesVersion.of("1.33"),
     kubectlLayer: lambda.LayerVersion.fromLayerVersionArn(stack, "Kubectl", "arn:aws:lambda:us-east-1:111122223333:layer:kubectl:1"),
     vpc,
     vpcSubnets: [{ subnetGroupName: subnets }],
     securityGroup: groups[group],
-    secretsEncryptionKey: key ? new kms.Key(stack, "Key") : undefined,
+    secretsEncryptionKey: key === "used" ? secrets : undefined,
     ...(fargate ? {} : { defaultCapacity: 0 }),
     ...props,
   });

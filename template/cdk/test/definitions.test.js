@@ -26,7 +26,7 @@ const samples = [
   [/^Waiter$/, "arn:aws:states:us-east-1:111122223333:stateMachine:waiter"],
   [/^(IsComplete|OnEvent|Providerframework)/, "arn:aws:lambda:us-east-1:111122223333:function:handler"],
   [/Role/, "arn:aws:iam::111122223333:role/role"],
-  [/^Key/, "arn:aws:kms:us-east-1:111122223333:key/1"],
+  [/Key/, "arn:aws:kms:us-east-1:111122223333:key/1"],
 ];
 const sample = (name) => samples.find(([pattern]) => pattern.test(name))?.[1] ?? assert.fail(`there is no sample value for ${name}`);
 
@@ -103,7 +103,7 @@ test("the check finds statements that can never match", async () => {
 
 test("provider.yaml's statements fit their actions", () => checkStatements(statements(provider)));
 
-for (const [name, app] of Object.entries({ unnamed: {}, "named and nested": { nested: 2, key: true, props: { clusterName: "prod" } } })) {
+for (const [name, app] of Object.entries({ unnamed: {}, "named and nested": { nested: 2, key: "used", props: { clusterName: "prod" } } })) {
   test(`the construct's statements fit their actions, ${name}`, () => {
     const config = {
       computeConfig: { enabled: true, nodePools: ["system"], nodeRoleArn: "arn:aws:iam::111122223333:role/node" },
