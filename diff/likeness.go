@@ -39,7 +39,7 @@ func (p Props) differs(shown, other Props) bool {
 			return true
 		}
 	}
-	return shown.Whole() && !slices.Equal(p.faultPaths(), shown.faultPaths())
+	return len(shown.unknown) == 0 && !slices.Equal(p.faultPaths(), shown.faultPaths())
 }
 
 func (p Props) faultPaths() (paths []string) {
@@ -48,6 +48,3 @@ func (p Props) faultPaths() (paths []string) {
 	}
 	return paths
 }
-
-// Whole reports whether every value is known.
-func (p Props) Whole() bool { return len(p.unknown) == 0 }

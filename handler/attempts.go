@@ -38,7 +38,7 @@ func (r request) inputAt(ctx context.Context, s State, place placement) diff.Inp
 		return in
 	}
 	for _, attempt := range attempts {
-		if shown, ok := r.shownProps(attempt.Type, attempt.Properties); ok && shown.Whole() {
+		if shown, ok := r.shownProps(attempt.Type, attempt.Properties); ok {
 			d.Attempts = append(d.Attempts, shown)
 		} else {
 			d.SomeNotShown = true
@@ -62,7 +62,7 @@ func (r request) lastGood(ctx context.Context, otherwise diff.Props) diff.Props 
 	}
 	events, _ := r.stackReader().Events(ctx, r.StackID, succeeded) // without them, the wider comparison stands in
 	if i := slices.IndexFunc(events, succeeded); i >= 0 {
-		if shown, ok := r.shownProps(r.ResourceType, events[i].Properties); ok && shown.Whole() {
+		if shown, ok := r.shownProps(r.ResourceType, events[i].Properties); ok {
 			return shown
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/cfn-eks/cfn-eks/integ/sim"
+	"github.com/cfn-eks/cfn-eks/template"
 )
 
 // These tests are about what a rollback and a retry take their deployment to have done.
@@ -199,6 +200,19 @@ func TestARetryAppliesWhatWasRefused(t *testing.T) {
 		e.mustDeploy(change)
 		e.converged(change)
 	})
+}
+
+func TestAMaskedValueHidesNothingElseOfAnAttempt(t *testing.T) {
+	for _, fromFailed := range []bool{false, true} {
+		masked := props{"tags.token": template.Masked} // as events show a NoEcho value
+		e := started(t, direct, sim.Options{Pace: quick.Pace, RetryFromFailed: fromFailed}, masked, props{logs: logging("api")})
+		e.stack.NoRollback = true
+		e.once("VpcConfigUpdate", fails)
+		e.expect(e.deploy(masked, props{logs: logging("api"), groups: "sg-2", "tags.trial": "yes"}), leftInPlace)
+		e.expect(e.deploy(masked, props{"typo": "x"}), leftInPlace, "Refused")
+		e.mustDeploy(masked)
+		e.converged(masked)
+	}
 }
 
 func TestARetryDoesNotReopenWhatTheConsoleClosed(t *testing.T) {
