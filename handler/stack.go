@@ -146,12 +146,19 @@ func (r request) viewIfAwaited(ctx context.Context, view stackview.View, arrived
 	}
 	view = view.MovedTo(stack.status, arrived)
 	last, found := view.Current(r.LogicalID)
-	// CloudFormation tries a Delete three times in one phase, and any other request once.
-	superseded := found && r.isOfKind(last) && (r.RequestType != typeDelete || last.Completed)
-	awaited := r.fits(stack.status) && !superseded
-	if awaited && r.RequestType == typeDelete {
-		awaited, err = r.stackHasResource(ctx, view)
-	} else if awaited {
+	found = found && r.isOfKind(last)
+	awaited := r.fits(stack.status)
+	switch {
+	case !awaited:
+	case r.RequestType == typeDelete:
+		// CloudFormation tries a Delete three times in one phase.
+		if awaited = !found || !last.Completed; awaited {
+			awaited, err = r.stackHasResource(ctx, view)
+		}
+	case found:
+		// Its properties were not this request's. How faithfully events show them is unconfirmed, so the template may overrule that.
+		awaited = last.Open() && r.compareDeclared(stack) == diff.Same
+	default:
 		awaited = r.compareDeclared(stack) != diff.Different
 	}
 	if !awaited {

@@ -157,6 +157,18 @@ func TestALateDuplicateChangesNothing(t *testing.T) {
 	}
 }
 
+func TestTheTemplateOverrulesAnEventThatMisquotesTheRequest(t *testing.T) {
+	e := started(t, direct, quick)
+	id := e.sim.Stack("app").ID
+	e.onRequest(1, func() {
+		e.world.After(time.Second, func() {
+			e.sim.EditStack(id, func(s *sim.Stack) { s.Events[len(s.Events)-1].Properties = `{"Config": {"name": "other"}}` })
+		})
+	})
+	e.mustDeploy(threeSteps)
+	contains(t, e.log.String(), "the stack's status decides")
+}
+
 func TestANestedStackRollsBackWithItsRoot(t *testing.T) {
 	howeverEventsShow(t, func(t *testing.T, via entry, o sim.Options) {
 		e := newEnv(t, via, o)
