@@ -14,7 +14,8 @@ import (
 
 // Stack describes a stack by name or id.
 func (c *Client) Stack(ctx context.Context, stack string) (types.Stack, error) {
-	out, err := awscall.Call(ctx, c.caller, "cloudformation:DescribeStacks", "stack "+stack, c.cfn().DescribeStacks, &cloudformation.DescribeStacksInput{StackName: &stack})
+	out, err := awscall.Call(ctx, c.caller, "cloudformation:DescribeStacks", "stack "+stack, c.cfn().DescribeStacks,
+		&cloudformation.DescribeStacksInput{StackName: &stack})
 	if err != nil {
 		return types.Stack{}, err
 	}
@@ -26,7 +27,8 @@ func (c *Client) Stack(ctx context.Context, stack string) (types.Stack, error) {
 
 // Template is the deployed template, after any transforms.
 func (c *Client) Template(ctx context.Context, stack string) ([]byte, error) {
-	out, err := awscall.Call(ctx, c.caller, "cloudformation:GetTemplate", "stack "+stack, c.cfn().GetTemplate, &cloudformation.GetTemplateInput{StackName: &stack})
+	out, err := awscall.Call(ctx, c.caller, "cloudformation:GetTemplate", "stack "+stack, c.cfn().GetTemplate,
+		&cloudformation.GetTemplateInput{StackName: &stack})
 	if err != nil {
 		return nil, err
 	}

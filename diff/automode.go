@@ -73,7 +73,8 @@ func checkAutoMode(p *planner) {
 	case want[pPools] == "" && p.New.Values[pNodeRole] != "":
 		p.refuse(Illegal, pNodeRole, "needs nodePools: add them, or remove the role")
 	case want[pPools] != "" && p.live[pPools] != "" && p.live.on(pCompute) && live != want[pNodeRole]:
-		p.refuse(Illegal, pNodeRole, "EKS cannot change the role while node pools use it: declare %s, or remove pools and role in one deployment and add them in the next", live)
+		p.refuse(Illegal, pNodeRole, "EKS cannot change the role while node pools use it: "+
+			"declare %s, or remove pools and role in one deployment and add them in the next", live)
 	}
 	if p.creating && p.New.Values.on(pAddons) {
 		p.refuse(Illegal, pAddons, "must be false or absent when a cluster is created with Auto Mode")

@@ -106,7 +106,8 @@ func checkZones(p *planner) {
 	case complete && len(want) < 2:
 		p.refuse(Illegal, pSubnets, "the subnets all lie in %s: EKS needs at least two zones", want[0])
 	case complete && !p.creating && (dropsZone || addsZone):
-		p.refuse(Illegal, pSubnets, "the subnets lie in %s, but EKS keeps a cluster in exactly the zones it was created in: %s", leaf.Join(want), leaf.Join(have))
+		p.refuse(Illegal, pSubnets, "the subnets lie in %s, but EKS keeps a cluster in exactly the zones it was created in: %s",
+			leaf.Join(want), leaf.Join(have))
 	case !complete || !allFound:
 		p.note(NotChecked, pSubnets, "whether the subnets lie in the zones that EKS wants")
 	}

@@ -13,10 +13,11 @@ const (
 )
 
 func remoteRule() *rule {
-	return &rule{typ: RemoteNetworks, typical: 5 * time.Minute, check: checkRemote, after: afterAccessEntries, steps: remoteSteps, fields: []field{
-		{path: pRemoteNodes, kind: leaf.Networks},
-		{path: pRemotePods, kind: leaf.Networks},
-	}}
+	return &rule{typ: RemoteNetworks, typical: 5 * time.Minute, check: checkRemote, after: afterAccessEntries, steps: remoteSteps,
+		fields: []field{
+			{path: pRemoteNodes, kind: leaf.Networks},
+			{path: pRemotePods, kind: leaf.Networks},
+		}}
 }
 
 func checkRemote(p *planner) {

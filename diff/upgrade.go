@@ -81,8 +81,9 @@ func (p *planner) checkLag(from, to int) {
 	if len(lagging) == 0 {
 		return
 	}
-	p.refuse(Illegal, pVersion, "the node groups %s would be more than three versions behind %s. The highest version that can be reached now is %s: "+
-		"declare that, and upgrade them before going on", leaf.Join(lagging), versionOf(to), versionOf(reach))
+	p.refuse(Illegal, pVersion, "the node groups %s would be more than three versions behind %s. "+
+		"The highest version that can be reached now is %s: declare that, and upgrade them before going on",
+		leaf.Join(lagging), versionOf(to), versionOf(reach))
 	for ; reach < to; reach += maxLag {
 		p.plan.Deployments = append(p.plan.Deployments, fmt.Sprintf("version %s, and Version %[1]s on every node group", versionOf(reach)))
 	}
@@ -96,8 +97,8 @@ func (p *planner) noteNodegroup(g Nodegroup, to int) {
 		p.note(Warning, "", "node group %s will fail to follow, after the last hop: its AMI type %s ends with %s",
 			g.Name, g.AMIType, versionOf(lastAL2))
 	case isAL2(g.AMIType) && to > lastAL2:
-		p.note(Afterwards, "", "node group %s has the AMI type %s, which ends with %s: set an AL2023 or Bottlerocket AmiType, which replaces the group",
-			g.Name, g.AMIType, versionOf(lastAL2))
+		p.note(Afterwards, "", "node group %s has the AMI type %s, which ends with %s: "+
+			"set an AL2023 or Bottlerocket AmiType, which replaces the group", g.Name, g.AMIType, versionOf(lastAL2))
 	case g.AMIType == "CUSTOM":
 		p.note(Afterwards, "", "node group %s has an image of its own: set a LaunchTemplate version with an image for %s", g.Name, target)
 	case g.Follows:

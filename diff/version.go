@@ -26,9 +26,10 @@ func versionRule() *rule {
 }
 
 func policyRule() *rule {
-	return &rule{typ: UpgradePolicy, typical: 20 * time.Second, check: checkPolicy, checkVersion: checkPolicy, after: policyAfter, fields: []field{
-		{path: pPolicy, kind: leaf.OneOf(types.SupportType("").Values()...), def: "EXTENDED"},
-	}}
+	return &rule{typ: UpgradePolicy, typical: 20 * time.Second, check: checkPolicy, checkVersion: checkPolicy, after: policyAfter,
+		fields: []field{
+			{path: pPolicy, kind: leaf.OneOf(types.SupportType("").Values()...), def: "EXTENDED"},
+		}}
 }
 
 // targetVersion marks a lower version as meant. Without the mark, polls take it that others have upgraded the cluster.

@@ -34,7 +34,8 @@ func (c *Client) subnets(ctx context.Context, ids []string) (map[string]diff.Sub
 
 func (c *Client) groups(ctx context.Context, ids []string) (map[string]string, error) {
 	in := &ec2.DescribeSecurityGroupsInput{Filters: filter("group-id", ids...)}
-	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroups", "the security groups", c.ec2().DescribeSecurityGroups, in, &in.NextToken,
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroups", "the security groups", c.ec2().DescribeSecurityGroups, in,
+		&in.NextToken,
 		func(out *ec2.DescribeSecurityGroupsOutput) ([]types.SecurityGroup, *string) {
 			return out.SecurityGroups, out.NextToken
 		})
@@ -48,18 +49,21 @@ func (c *Client) groups(ctx context.Context, ids []string) (map[string]string, e
 // Ingress lists the tcp/443 rules for CIDRs on the target's security group.
 func (c *Client) Ingress(ctx context.Context, t Target) (rules []diff.IngressRule, err error) {
 	in := &ec2.DescribeSecurityGroupRulesInput{Filters: filter("group-id", t.SecurityGroup)}
-	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroupRules", t.SecurityGroup, c.ec2().DescribeSecurityGroupRules, in, &in.NextToken,
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeSecurityGroupRules", t.SecurityGroup, c.ec2().DescribeSecurityGroupRules, in,
+		&in.NextToken,
 		func(out *ec2.DescribeSecurityGroupRulesOutput) ([]types.SecurityGroupRule, *string) {
 			return out.SecurityGroupRules, out.NextToken
 		})
 	for _, r := range all {
 		cidr := aws.ToString(r.CidrIpv4) + aws.ToString(r.CidrIpv6)
-		if aws.ToBool(r.IsEgress) || cidr == "" || aws.ToString(r.IpProtocol) != "tcp" || aws.ToInt32(r.FromPort) != httpsPort || aws.ToInt32(r.ToPort) != httpsPort {
+		https := aws.ToString(r.IpProtocol) == "tcp" && aws.ToInt32(r.FromPort) == httpsPort && aws.ToInt32(r.ToPort) == httpsPort
+		if aws.ToBool(r.IsEgress) || cidr == "" || !https {
 			continue
 		}
-		rules = append(rules, diff.IngressRule{ID: aws.ToString(r.SecurityGroupRuleId), CIDR: cidr, Ours: slices.ContainsFunc(r.Tags, func(tag types.Tag) bool {
+		ours := slices.ContainsFunc(r.Tags, func(tag types.Tag) bool {
 			return aws.ToString(tag.Key) == diff.OwnerTag && aws.ToString(tag.Value) == t.Owner.Resource
-		})})
+		})
+		rules = append(rules, diff.IngressRule{ID: aws.ToString(r.SecurityGroupRuleId), CIDR: cidr, Ours: ours})
 	}
 	slices.SortFunc(rules, func(a, b diff.IngressRule) int { return strings.Compare(a.CIDR, b.CIDR) })
 	return rules, err
@@ -73,14 +77,15 @@ func (c *Client) authorize(ctx context.Context, t Target, cidr string) error {
 	} else {
 		permission.IpRanges = []types.IpRange{{CidrIp: &cidr, Description: description}}
 	}
-	_, err := awscall.Call(ctx, c.caller, "ec2:AuthorizeSecurityGroupIngress", t.SecurityGroup, c.ec2().AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
-		GroupId:       &t.SecurityGroup,
-		IpPermissions: []types.IpPermission{permission},
-		TagSpecifications: []types.TagSpecification{{
-			ResourceType: types.ResourceTypeSecurityGroupRule,
-			Tags:         []types.Tag{{Key: aws.String(diff.OwnerTag), Value: &t.Owner.Resource}},
-		}},
-	})
+	_, err := awscall.Call(ctx, c.caller, "ec2:AuthorizeSecurityGroupIngress", t.SecurityGroup, c.ec2().AuthorizeSecurityGroupIngress,
+		&ec2.AuthorizeSecurityGroupIngressInput{
+			GroupId:       &t.SecurityGroup,
+			IpPermissions: []types.IpPermission{permission},
+			TagSpecifications: []types.TagSpecification{{
+				ResourceType: types.ResourceTypeSecurityGroupRule,
+				Tags:         []types.Tag{{Key: aws.String(diff.OwnerTag), Value: &t.Owner.Resource}},
+			}},
+		})
 	return err
 }
 

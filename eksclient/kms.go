@@ -16,7 +16,8 @@ func (c *Client) KeyCreated(ctx context.Context, key string) (time.Time, error) 
 	defer cancel()
 	caller := c.caller
 	caller.Policy = caller.Policy.LookingUp(lookupTime)
-	out, err := awscall.Call(ctx, caller, "kms:DescribeKey", "the key", kms.NewFromConfig(c.cfg).DescribeKey, &kms.DescribeKeyInput{KeyId: &key})
+	out, err := awscall.Call(ctx, caller, "kms:DescribeKey", "the key", kms.NewFromConfig(c.cfg).DescribeKey,
+		&kms.DescribeKeyInput{KeyId: &key})
 	if err != nil || out.KeyMetadata == nil {
 		return time.Time{}, err
 	}

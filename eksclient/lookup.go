@@ -50,7 +50,9 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 }
 
 // retryUntilFound asks again for a while if EC2 lacks an id: a new resource can be missing briefly.
-func retryUntilFound[T any](ctx context.Context, c *Client, ids []string, find func(context.Context, []string) (map[string]T, error)) (found map[string]T, err error) {
+func retryUntilFound[T any](ctx context.Context, c *Client, ids []string,
+	find func(context.Context, []string) (map[string]T, error),
+) (found map[string]T, err error) {
 	_ = c.caller.Retry(ctx, func() error {
 		missing := func(id string) bool { _, ok := found[id]; return !ok }
 		if found, err = find(ctx, ids); err == nil && slices.ContainsFunc(ids, missing) {

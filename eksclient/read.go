@@ -11,7 +11,8 @@ import (
 
 // Cluster describes a cluster. It returns nil if there is none.
 func (c *Client) Cluster(ctx context.Context, name string) (*types.Cluster, error) {
-	out, err := awscall.Call(ctx, c.caller, "eks:DescribeCluster", "cluster "+name, c.eks().DescribeCluster, &eks.DescribeClusterInput{Name: &name})
+	out, err := awscall.Call(ctx, c.caller, "eks:DescribeCluster", "cluster "+name, c.eks().DescribeCluster,
+		&eks.DescribeClusterInput{Name: &name})
 	if err != nil {
 		return nil, awscall.Ignore(err, awscall.Gone)
 	}

@@ -67,7 +67,8 @@ func (c *Client) start(ctx context.Context, t Target, step diff.Step) (updateID 
 		in := &eks.CreateFargateProfileInput{FargateProfileName: &t.Profile, ClientRequestToken: token, Tags: owned}
 		_, err = send(ctx, c, step, subject, api.CreateFargateProfile, in)
 	case diff.DeleteProfile:
-		_, err = send(ctx, c, step, subject, api.DeleteFargateProfile, &eks.DeleteFargateProfileInput{ClusterName: &t.Cluster, FargateProfileName: &t.Profile})
+		_, err = send(ctx, c, step, subject, api.DeleteFargateProfile,
+			&eks.DeleteFargateProfileInput{ClusterName: &t.Cluster, FargateProfileName: &t.Profile})
 	case diff.Upgrade, diff.Downgrade:
 		var out *eks.UpdateClusterVersionOutput
 		in := &eks.UpdateClusterVersionInput{Name: &t.Cluster, ClientRequestToken: token, Force: step.Force}
@@ -76,12 +77,14 @@ func (c *Client) start(ctx context.Context, t Target, step diff.Step) (updateID 
 		}
 	case diff.Encryption:
 		var out *eks.AssociateEncryptionConfigOutput
-		if out, err = send(ctx, c, step, subject, api.AssociateEncryptionConfig, &eks.AssociateEncryptionConfigInput{ClusterName: &t.Cluster, ClientRequestToken: token}); err == nil {
+		if out, err = send(ctx, c, step, subject, api.AssociateEncryptionConfig,
+			&eks.AssociateEncryptionConfigInput{ClusterName: &t.Cluster, ClientRequestToken: token}); err == nil {
 			update = out.Update
 		}
 	default:
 		var out *eks.UpdateClusterConfigOutput
-		if out, err = send(ctx, c, step, subject, api.UpdateClusterConfig, &eks.UpdateClusterConfigInput{Name: &t.Cluster, ClientRequestToken: token}); err == nil {
+		if out, err = send(ctx, c, step, subject, api.UpdateClusterConfig,
+			&eks.UpdateClusterConfigInput{Name: &t.Cluster, ClientRequestToken: token}); err == nil {
 			update = out.Update
 		}
 	}

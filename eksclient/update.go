@@ -23,7 +23,8 @@ func (c *Client) UpdateIDs(ctx context.Context, cluster string) ([]string, error
 
 // Update describes one update.
 func (c *Client) Update(ctx context.Context, cluster, id string) (diff.Update, error) {
-	out, err := awscall.Call(ctx, c.caller, "eks:DescribeUpdate", "cluster "+cluster, c.eks().DescribeUpdate, &eks.DescribeUpdateInput{Name: &cluster, UpdateId: &id})
+	out, err := awscall.Call(ctx, c.caller, "eks:DescribeUpdate", "cluster "+cluster, c.eks().DescribeUpdate,
+		&eks.DescribeUpdateInput{Name: &cluster, UpdateId: &id})
 	if err != nil {
 		return diff.Update{}, err
 	}

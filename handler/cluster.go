@@ -26,45 +26,52 @@ func (c cluster) Decide(ctx context.Context, s State) (Result, error) {
 	case s.rollingBack():
 		return c.decideRollback(ctx, s, place)
 	}
-	s, plan, seen, err := c.planForward(ctx, s, place, unplaced)
+	d, err := c.planForward(ctx, s, place, unplaced)
 	switch {
 	case err != nil:
 		return Result{}, beforeAnyWrite(err, c.handedOver(place))
-	case plan.Verdict == diff.Create || plan.Verdict == diff.Replace:
-		return c.create(ctx, s, plan.Steps[0], seen.Cluster)
+	case d.creates():
+		return c.create(ctx, d.state, d.plan.Steps[0], d.live)
 	}
-	return c.decided(s), nil
+	return c.decided(d.state), nil
+}
+
+// decision is a forward request's plan, and the state that follows it.
+type decision struct {
+	state State
+	plan  diff.Plan
+	live  *types.Cluster // nil if there is none
+}
+
+func (d decision) creates() bool {
+	return d.plan.Verdict == diff.Create || d.plan.Verdict == diff.Replace
 }
 
 // planForward makes every read and check, and no write. unreadable is why the stack could not be read, if so.
-func (c cluster) planForward(ctx context.Context, s State, place placement, unreadable error) (
-	_ State, plan diff.Plan, seen eksclient.Observation, err error,
-) {
+func (c cluster) planForward(ctx context.Context, s State, place placement, unreadable error) (d decision, err error) {
 	in := c.inputAt(ctx, s, place)
 	s.Name = in.Name
-	if seen, err = c.observe(ctx, s, in); err != nil {
-		return s, plan, seen, err
+	seen, err := c.observe(ctx, s, in)
+	needsHistory := in.Deployment.Resumed && seen.Cluster != nil
+	if err == nil && needsHistory {
+		s, in.Deployment.History, err = c.readDeployment(ctx, s, place)
 	}
-	historyRead := in.Deployment.Resumed && seen.Cluster != nil
-	if historyRead {
-		if s, in.Deployment.History, err = c.readDeployment(ctx, s, place); err != nil {
-			return s, plan, seen, err
-		}
+	if err == nil && unreadable == nil {
+		in, err = c.guardFacts(ctx, s, place, in, seen.Live)
 	}
-	if unreadable == nil {
-		if in, err = c.guardFacts(ctx, s, place, in, seen.Live); err != nil {
-			return s, plan, seen, err
-		}
+	if err != nil {
+		return d, err
 	}
-	plan, _ = c.deciding(s).Plan(ctx, seen, in)
-	if unreadable != nil && plan.Verdict != diff.NoChange {
-		return s, plan, seen, withoutStack(unreadable)
+	d.live = seen.Cluster
+	d.plan, _ = c.deciding(s).Plan(ctx, seen, in)
+	if unreadable != nil && d.plan.Verdict != diff.NoChange {
+		return d, withoutStack(unreadable)
 	}
-	s, err = c.follow(s, plan)
-	if inPlace := plan.Verdict == diff.InPlace || plan.Verdict == diff.NoChange; inPlace && plan.Goal.UsesHistory() && !historyRead {
-		s, err = c.openForward(ctx, s, place)
+	d.state, err = c.follow(s, d.plan)
+	if err == nil && d.plan.Goal.UsesHistory() && !d.creates() && !needsHistory {
+		d.state, err = c.openForward(ctx, d.state, place)
 	}
-	return s, plan, seen, err
+	return d, err
 }
 
 // answerRepeat serves a request that nobody waits for. It writes nothing, but follows a cluster that an earlier delivery made.

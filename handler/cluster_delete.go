@@ -60,7 +60,8 @@ func (d clusterDeletion) unconfirmed(live *types.Cluster) error {
 	line, _ := diff.ConfirmLine(diff.FromCDK(d.ResourceType), "delete:"+d.PhysicalID)
 	own, _ := arn.Parse(aws.ToString(live.Arn)) // EKS's own ARNs are well-formed
 	return fmt.Errorf("cluster %s was not deleted, since its resource did not have %s. It keeps running outside the stack, "+
-		"but what it needs may have been deleted: check its node groups, role and key. To delete it, run: aws eks delete-cluster --name %[1]s --region %[3]s",
+		"but what it needs may have been deleted: check its node groups, role and key. "+
+		"To delete it, run: aws eks delete-cluster --name %[1]s --region %[3]s",
 		d.PhysicalID, line, own.Region)
 }
 

@@ -77,11 +77,11 @@ func (h extraHour) planForward(ctx context.Context, s State, place placement, na
 			return s, err
 		}
 	}
-	planned, plan, _, err := h.as(name).planForward(ctx, s, place, unplaced)
-	if err == nil && plan.Verdict == diff.Replace {
-		return s, nil // only the cluster's own request can give it a new id
+	d, err := h.as(name).planForward(ctx, s, place, unplaced)
+	if d.creates() {
+		return s, err // only the cluster's own request can give it a new id
 	}
-	return planned, err
+	return d.state, err
 }
 
 func (h extraHour) checkChain(ctx context.Context) error {

@@ -52,7 +52,8 @@ func (c cluster) dropped(ctx context.Context, place placement) ([]diff.Dropped, 
 
 func (c cluster) droppedFrom(ctx context.Context, stackID string) ([]diff.Dropped, error) {
 	held, err := c.stackReader().Resources(ctx, stackID)
-	held = slices.DeleteFunc(guard.Clusters(held), func(r stackview.Resource) bool { return stackID == c.StackID && r.LogicalID == c.LogicalID })
+	itself := func(r stackview.Resource) bool { return stackID == c.StackID && r.LogicalID == c.LogicalID }
+	held = slices.DeleteFunc(guard.Clusters(held), itself)
 	if err != nil || len(held) == 0 {
 		return nil, err
 	}

@@ -153,7 +153,8 @@ func (v view) tally() string {
 // awaitVisible deals with a step that EKS calls successful while the cluster reads otherwise.
 func (v view) awaitVisible(step diff.Step, u diff.Update) action {
 	c := step.Changes[0]
-	a := because(wait, "%s (update %s) succeeded, but %s still reads %s, not %s", u.Step, u.ID, c.Path, diff.Shown(c.Before), diff.Shown(c.After))
+	a := because(wait, "%s (update %s) succeeded, but %s still reads %s, not %s", u.Step, u.ID, c.Path, diff.Shown(c.Before),
+		diff.Shown(c.After))
 	if v.now.Sub(u.Created) >= max(3*step.Typical(), 5*time.Minute) {
 		a.kind, a.step = recheck, step
 	}

@@ -50,7 +50,8 @@ func (h *Handler) open(e Event) (request, error) {
 		props, subject := readProps(kind, e.ResourceType, rawProps(e.ResourceProperties))
 		// The CDK's session name, which trust policies and audit queries may match on.
 		session := "AWSCDK.EKSCluster." + e.RequestType + "." + e.RequestID
-		return &cache{props: props, subject: cmp.Or(subject, e.LogicalID), client: h.EKS.As(props.RoleToAssume(), session).WithRetry(awscall.Polling)}
+		return &cache{props: props, subject: cmp.Or(subject, e.LogicalID),
+			client: h.EKS.As(props.RoleToAssume(), session).WithRetry(awscall.Polling)}
 	})
 	owner := eksclient.NewOwner(e.StackID, warm.subject)
 	owner.Request, owner.Required = e.RequestID, h.OwnerRequired

@@ -176,7 +176,8 @@ func TestUpdateSparesAnotherResourcesCluster(t *testing.T) {
 
 // attributes is what EKS itself says of the stack's cluster.
 func (e *env) attributes() map[string]string {
-	reply := must(e.sim.HTTP().Get(e.sim.URL + "/clusters/" + e.name()))
+	reply, err := e.sim.HTTP().Get(e.sim.URL + "/clusters/" + e.name())
+	must(0, err)
 	defer reply.Body.Close()
 	var out struct {
 		Cluster struct {

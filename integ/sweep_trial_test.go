@@ -101,7 +101,7 @@ func (tr *trial) perform(thenFail bool) stack.Outcome {
 	case tr.new == nil:
 		return tr.stack.Destroy()
 	}
-	return tr.env.run(thenFail, tr.new)
+	return tr.run(thenFail, tr.new)
 }
 
 func (tr *trial) strikes(n int, kinds ...sim.Fault) bool {

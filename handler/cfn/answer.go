@@ -27,7 +27,8 @@ type response struct {
 // answer tells CloudFormation. A failure keeps the id that the request came with:
 // a new one would make CloudFormation delete something (aws-cdk#4310).
 func (p *Provider) answer(ctx context.Context, j job, done handler.Progress) error {
-	r := response{Status: "FAILED", Reason: j.Refusal, PhysicalID: cmp.Or(j.PhysicalID, handler.NoResource), StackID: j.StackID, RequestID: j.RequestID, LogicalID: j.LogicalID}
+	r := response{Status: "FAILED", Reason: j.Refusal, PhysicalID: cmp.Or(j.PhysicalID, handler.NoResource), StackID: j.StackID,
+		RequestID: j.RequestID, LogicalID: j.LogicalID}
 	failure := r
 	if j.Refusal == "" {
 		r.Status, r.PhysicalID, r.Data = "SUCCESS", cmp.Or(done.PhysicalID, r.PhysicalID), done.Data
