@@ -44,6 +44,8 @@ var choices = map[string][]string{
 	"profile":     {"", "a", "b", "hunter8"},
 	"confirm":     {"", "replace:prod", "replace:hunter2", "delete:prod", "delete:hunter2"},
 	"keyID":       {"Key", "Key", "NewKey"},
+	"hour":        {"no", "yes"},
+	"nodes":       {"", "unversioned", "following"},
 	"present":     {"yes", "yes", "yes", "no"},
 	"id":          {"Cluster", "Cluster", "Renamed"},
 }
@@ -139,9 +141,20 @@ func (w *writer) cluster(d design, parts object) {
 	if d["key"] != "" {
 		config["encryptionConfig"] = []any{object{"provider": object{"keyArn": parts["Key"]}}}
 	}
-	w.add(d["id"], "Custom::EKSCluster", object{
-		"ServiceToken": "t", "Config": config, "Confirm": w.value(d["confirm"]), "PrivateAccessCidrs": w.value(d["ingress"]),
-	})
+	properties := object{"ServiceToken": "t", "Config": config, "Confirm": w.value(d["confirm"]), "PrivateAccessCidrs": w.value(d["ingress"])}
+	w.add(d["id"], "Custom::EKSCluster", properties)
+	if d["hour"] == "yes" {
+		copied := maps.Clone(properties)
+		copied["Cluster"] = d["id"]
+		w.add("Hour", "Custom::EKSExtraHour", copied)
+		w.resources[d["id"]].(object)["DependsOn"] = "Hour"
+	}
+	if group := (object{"ClusterName": ref(d["id"])}); d["nodes"] != "" {
+		if d["nodes"] == "following" {
+			group["Version"] = object{"Fn::GetAtt": d["id"] + ".Version"}
+		}
+		w.add("Nodes", "AWS::EKS::Nodegroup", group)
+	}
 	if d["profile"] != "" {
 		w.add("Profile", "Custom::EKSFargateProfile", object{"ServiceToken": "t", "Config": object{
 			"clusterName": ref(d["id"]), "podExecutionRoleArn": parts["Role"], "selectors": []any{object{"namespace": w.value(d["profile"])}},
