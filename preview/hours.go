@@ -74,6 +74,7 @@ func (e *Entry) checkTime() {
 	case e.old == nil || e.updated == nil || e.Kind != diff.Cluster:
 		e.hazard(TooLong, "", "the steps may not end in the time that CloudFormation waits")
 	default:
-		e.hazard(TooLong, "", fmt.Sprintf("the steps need %d hours and have %d:", need, have), diff.HoursAdvice(diff.FromCDK(e.updated.Type), need))
+		advice := diff.HoursAdvice(diff.FromCDK(e.updated.Type), need)
+		e.hazard(TooLong, "", fmt.Sprintf("the steps need %d hours and have %d:", need, have), advice)
 	}
 }

@@ -134,7 +134,10 @@ var expanding = []struct {
 }
 
 func TestARehearsalHasLimitsOfItsOwn(t *testing.T) {
-	for says, p := range map[string]pair{"at most 50 clusters": manyClusters(t, 51), "at most 512 KB": versions(t, tagged(strings.Repeat("a", 300_000)))} {
+	for says, p := range map[string]pair{
+		"at most 50 clusters": manyClusters(t, 51),
+		"at most 512 KB":      versions(t, tagged(strings.Repeat("a", 300_000))),
+	} {
 		contains(t, run(t, 1, "rehearse", p[0], p[1]), says)
 	}
 }

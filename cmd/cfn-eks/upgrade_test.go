@@ -74,7 +74,7 @@ func TestExtraHours(t *testing.T) {
 }
 
 func TestAnUpgradeOfADeployedStack(t *testing.T) {
-	params := map[string]string{"VpcId": "vpc-outside", "SubnetIds": "subnet-a,subnet-b", "OfficeCidr": "52.94.10.0/24", "NodeRoleArn": "arn:r"}
+	params := map[string]string{"VpcId": "vpc-outside", "SubnetIds": "subnet-a,subnet-b", "OfficeCidr": "52.94.10.0/24"}
 	prod := deployed(t, upgradeBefore, params)
 	must(0, prod.Sim.CreateNodegroup("demo", sim.Nodegroup{Name: "by-hand"}))
 	out := run(t, 0, "plan", "--stack", "prod", upgradeAfter)

@@ -10,9 +10,9 @@ import (
 // simulated has the types to which the simulator gives ids like the real ones. What refers to any other gets a symbol.
 // It is true for those that the handler looks for, and so matter even if nothing refers to them.
 var simulated = map[string]bool{
-	"AWS::EC2::VPC": false, "AWS::EC2::Subnet": false, "AWS::EC2::SecurityGroup": false, "AWS::IAM::Role": false, "AWS::KMS::Key": false,
-	"AWS::EC2::LaunchTemplate": false,
-	"AWS::KMS::Alias":          true, "AWS::EKS::Cluster": true, "AWS::EKS::Nodegroup": true, "AWS::EKS::Addon": true, diff.ExtraHourType: true,
+	"AWS::EC2::VPC": false, "AWS::EC2::Subnet": false, "AWS::EC2::SecurityGroup": false, "AWS::IAM::Role": false,
+	"AWS::KMS::Key": false, "AWS::EC2::LaunchTemplate": false,
+	"AWS::KMS::Alias": true, "AWS::EKS::Cluster": true, "AWS::EKS::Nodegroup": true, "AWS::EKS::Addon": true, diff.ExtraHourType: true,
 }
 
 func isOurs(r *template.Resource) bool { return diff.ResourceOf(r.Type) != "" }
