@@ -100,9 +100,6 @@ func Start(o Options) *Sim {
 // Close stops the server.
 func (s *Sim) Close() { s.server.Close() }
 
-// HTTP is a client that uses no proxy.
-func (s *Sim) HTTP() *http.Client { return s.server.Client() }
-
 // Config is an SDK configuration that calls this simulator, and nothing else, as role.
 func (s *Sim) Config(role string) aws.Config {
 	return aws.Config{
