@@ -30,7 +30,7 @@ func (r request) deploymentBegan(ctx context.Context, place placement, rootID st
 	root, err := r.stackReader().View(ctx, rootID)
 	// A nested stack can be updated by itself, under a root that rests or is gone.
 	if err != nil || root.Status.Resting() || root.Began.IsZero() {
-		return place.Began, awscall.Ignore(err, awscall.Rejected)
+		return place.Began, awscall.Ignore(err, awscall.Gone)
 	}
 	return root.Began, nil
 }
@@ -47,7 +47,7 @@ func (c cluster) dropped(ctx context.Context, place placement) ([]diff.Dropped, 
 		return dropped, err
 	}
 	fromRoot, err := c.droppedFrom(ctx, rootID)
-	return append(dropped, fromRoot...), awscall.Ignore(err, awscall.Rejected)
+	return append(dropped, fromRoot...), awscall.Ignore(err, awscall.Gone)
 }
 
 func (c cluster) droppedFrom(ctx context.Context, stackID string) ([]diff.Dropped, error) {
@@ -109,7 +109,7 @@ func (d clusterDeletion) mayDelete(ctx context.Context, place placement, created
 	if err == nil && rootID != "" {
 		deletion.Root, err = awscall.ReadTwice(ctx, d.sleep, awscall.SecondLook,
 			func() (stackview.Status, error) { return d.stackReader().Status(ctx, rootID) }, stackview.Status.Resting)
-		err = awscall.Ignore(err, awscall.Rejected) // the root is gone
+		err = awscall.Ignore(err, awscall.Gone) // the root is gone
 	}
 	if err != nil || deletion.WholeStack() {
 		return err == nil, err

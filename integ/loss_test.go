@@ -128,6 +128,10 @@ func TestAClusterIsNotRemovedUnderCoverOfAnEarlierAttempt(t *testing.T) {
 func TestDeletingAStackNeedsNoConfirmation(t *testing.T) {
 	for name, arrange := range map[string]func(*env){
 		"nested": func(e *env) { e.nested = true; e.mustDeploy() },
+		"nested, and retained by a root that is long gone": func(e *env) {
+			e.mustDeploy()
+			e.sim.EditStack(e.sim.Stack("app").ID, func(s *sim.Stack) { s.RootID = e.sim.ARN("cloudformation", "stack/gone/1") })
+		},
 		"after CREATE_FAILED": func(e *env) {
 			e.stack.NoRollback = true
 			e.expect(e.run(true), "CREATE_FAILED")
