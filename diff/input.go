@@ -36,6 +36,7 @@ type Lookup string
 const (
 	Subnets         Lookup = "subnets"
 	SecurityGroups  Lookup = "security groups"
+	VPCRanges       Lookup = "VPC ranges" // of the live cluster
 	Versions        Lookup = "versions"
 	Nodegroups      Lookup = "node groups"
 	Addons          Lookup = "add-ons"
@@ -52,6 +53,7 @@ type Facts struct {
 
 	Subnets         map[string]Subnet
 	Groups          map[string]string // security group id to VPC id
+	VPCRanges       []string
 	Versions        map[string]types.ClusterVersionInformation
 	Nodegroups      []Nodegroup
 	Addons          []Addon

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/cfn-eks/cfn-eks/diff/leaf"
@@ -28,16 +29,30 @@ func checkRemote(p *planner) {
 	if len(nodes) > 0 {
 		p.needAccessEntries(pRemoteNodes, "remote networks need")
 	}
-	service, _ := netip.ParsePrefix(p.want[pServiceCidr])
+	// EKS refuses an overlap too, but only after the one-way step that remote networks need.
+	if len(nodes) > 0 && !p.creating {
+		p.have(VPCRanges, pRemoteNodes, "whether the remote networks overlap the VPC")
+	}
 	for _, path := range []string{pRemoteNodes, pRemotePods} {
 		for _, cidr := range p.want.list(path) {
-			if remote, err := netip.ParsePrefix(cidr); err == nil && remote.Overlaps(service) {
-				p.refuse(Illegal, path, "%s overlaps the service range %s", cidr, service)
-			} else if !leaf.Within(cidr, leaf.PrivateRanges) {
+			switch {
+			case overlaps(cidr, p.want[pServiceCidr]):
+				p.refuse(Illegal, path, "%s overlaps the service range %s", cidr, p.want[pServiceCidr])
+			case overlaps(cidr, p.Facts.VPCRanges...):
+				p.refuse(Illegal, path, "the remote network %s overlaps the VPC: EKS takes only ranges outside it", cidr)
+			case !leaf.Within(cidr, leaf.PrivateRanges):
 				p.note(Warning, path, "%s is outside the RFC 1918 ranges, so EKS may refuse it", cidr)
 			}
 		}
 	}
+}
+
+func overlaps(cidr string, others ...string) bool {
+	own, _ := netip.ParsePrefix(cidr) // what is no range overlaps nothing
+	return slices.ContainsFunc(others, func(other string) bool {
+		prefix, _ := netip.ParsePrefix(other)
+		return own.Overlaps(prefix)
+	})
 }
 
 // EKS removes remote networks only if both lists are present.

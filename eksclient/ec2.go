@@ -46,6 +46,21 @@ func (c *Client) groups(ctx context.Context, ids []string) (map[string]string, e
 	return found, err
 }
 
+func (c *Client) vpcRanges(ctx context.Context, id string) (ranges []string, err error) {
+	in := &ec2.DescribeVpcsInput{Filters: filter("vpc-id", id)}
+	all, err := awscall.List(ctx, c.caller, "ec2:DescribeVpcs", "the VPC", c.ec2().DescribeVpcs, in, &in.NextToken,
+		func(out *ec2.DescribeVpcsOutput) ([]types.Vpc, *string) { return out.Vpcs, out.NextToken })
+	for _, vpc := range all {
+		for _, block := range vpc.CidrBlockAssociationSet {
+			// A range that was removed stays listed for a while.
+			if block.CidrBlockState != nil && block.CidrBlockState.State == types.VpcCidrBlockStateCodeAssociated {
+				ranges = append(ranges, aws.ToString(block.CidrBlock))
+			}
+		}
+	}
+	return ranges, err
+}
+
 // Ingress lists the tcp/443 rules for CIDRs on the target's security group.
 func (c *Client) Ingress(ctx context.Context, t Target) (rules []diff.IngressRule, err error) {
 	in := &ec2.DescribeSecurityGroupRulesInput{Filters: filter("group-id", t.SecurityGroup)}

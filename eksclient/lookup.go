@@ -28,6 +28,8 @@ func (c *Client) Look(ctx context.Context, in *diff.Input, t Target, need diff.L
 		facts.Subnets, err = retryUntilFound(ctx, c, in.SubnetIDs(), c.subnets)
 	case diff.SecurityGroups:
 		facts.Groups, err = retryUntilFound(ctx, c, in.New.Groups(), c.groups)
+	case diff.VPCRanges:
+		facts.VPCRanges, err = c.vpcRanges(ctx, in.Live.VPC)
 	case diff.Versions:
 		facts.Versions, err = c.versions(ctx)
 	case diff.Nodegroups:

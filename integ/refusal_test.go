@@ -28,6 +28,10 @@ func TestRefusals(t *testing.T) {
 		{name: "downgrade by two", new: props{"version": "1.31", "Confirm": "downgrade:1.33"}, refused: says("one version at most")},
 		{name: "Auto Mode off", old: with(accessEntries, autoMode(true)), new: accessEntries, refused: says(`onfirm: ["disable-auto-mode:prod"]`)},
 		{name: "straight to API", new: props{authMode: "API"}, refused: says(`onfirm: ["api-only-auth:prod"]`)},
+		{name: "a remote network in the VPC's second range", new: with(accessEntries, props{nodeNets: networks("10.80.0.0/16")}), // aws-cdk#33767
+			arrange: func(e *env) { e.sim.SetRanges("vpc-1", "10.0.0.0/16", "10.80.4.0/22") }, refused: says("10.80.0.0/16 overlaps the VPC")},
+		{name: "a remote network beside the VPC", old: accessEntries, new: with(accessEntries, props{nodeNets: networks("10.80.0.0/16")}),
+			arrange: func(e *env) { e.sim.SetRanges("vpc-1", "10.0.0.0/16", "10.81.0.0/22") }, steps: "RemoteNetworkConfigUpdate"},
 		{name: "authentication backwards", old: accessEntries, refused: says("cannot go back from API_AND_CONFIG_MAP")},
 		{name: "egress backwards", old: props{egress: "CUSTOMER_ROUTED"}, refused: says("cannot go back to AWS_MANAGED")},
 		{name: "key removed", old: props{"encryptionConfig": key("key/1")}, refused: says("cannot change or remove a key")},

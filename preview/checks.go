@@ -2,7 +2,6 @@ package preview
 
 import (
 	"bytes"
-	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,35 +86,6 @@ func conditions(r *template.Resource) (open []any) {
 		}
 	}
 	return open
-}
-
-// checkRemoteNetworks refuses a new remote network in the VPC's own range. EKS would, but only after the steps before it.
-func (c *comparison) checkRemoteNetworks(e *Entry) {
-	before, after := c.declaration(e.old), c.declaration(e.updated)
-	for _, path := range []string{pRemoteNodes, pRemotePods} {
-		if before.props.Values[path] == after.props.Values[path] {
-			continue
-		}
-		vpc := c.vpcOf(after.props)
-		if vpc == nil {
-			continue
-		}
-		own, _ := netip.ParsePrefix(plain(vpc.Property("CidrBlock")))
-		overlaps := func(cidr string) bool { remote, _ := netip.ParsePrefix(cidr); return remote.Overlaps(own) }
-		if slices.ContainsFunc(items(after.props.Values[path]), overlaps) {
-			e.refuse(path, "the remote network", after.shown.Values[path], "overlaps the VPC", label(vpc)+",",
-				template.Text(vpc.Property("CidrBlock"))+": EKS takes only ranges outside it")
-		}
-	}
-}
-
-func (c *comparison) vpcOf(props diff.Props) *template.Resource {
-	for _, id := range props.Subnets() {
-		if subnet := c.named[id]; subnet != nil {
-			return c.named[plain(subnet.Property("VpcId"))]
-		}
-	}
-	return nil
 }
 
 func (c *comparison) checkAccessEntries(e *Entry) {

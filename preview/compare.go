@@ -198,7 +198,6 @@ func (c *comparison) plan(old, r *template.Resource) *Entry {
 			e.note(diff.NotChecked, "", "whether the values behind these stay the same:", strings.Join(unknown, ", "))
 		}
 	}
-	c.checkRemoteNetworks(e)
 	return e
 }
 

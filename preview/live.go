@@ -40,6 +40,7 @@ func (c *comparison) decideLive(old, r *template.Resource, in *diff.Input) diff.
 	}
 	c.err = cmp.Or(c.err, err)
 	if kind == diff.Cluster {
+		in.Facts.VPCRanges = c.vpcRanges(in.New) // for a new cluster; those of one that exists are looked up
 		c.addKeyAge(r, in)
 		c.addUnmade(client, in, seen.Target)
 	}

@@ -17,6 +17,9 @@ func (c *comparison) decideOffline(old, r *template.Resource, in *diff.Input) di
 		if in.Live != nil && len(in.Old.Subnets()) > 0 {
 			in.Live.VPC = in.Facts.Subnets[in.Old.Subnets()[0]].VPC
 		}
+		if in.Facts.VPCRanges = c.vpcRanges(in.New); in.Facts.VPCRanges != nil {
+			in.Facts.Tried[diff.VPCRanges] = ""
+		}
 		in.Facts.Groups = c.declaredGroups(in.New.Groups())
 		if len(in.Facts.Groups) == len(in.New.Groups()) {
 			in.Facts.Tried[diff.SecurityGroups] = ""
@@ -118,4 +121,16 @@ func (c *comparison) placeSubnets(ids []string) map[string]diff.Subnet {
 		subnets[id] = s
 	}
 	return subnets
+}
+
+// vpcRanges is the range of the cluster's VPC, if the templates show it.
+func (c *comparison) vpcRanges(props diff.Props) []string {
+	for _, id := range props.Subnets() {
+		if subnet := c.named[id]; subnet != nil {
+			if vpc := c.named[plain(subnet.Property("VpcId"))]; vpc != nil && known(vpc, "CidrBlock") != "" {
+				return []string{known(vpc, "CidrBlock")}
+			}
+		}
+	}
+	return nil
 }

@@ -111,6 +111,7 @@ Resources:
                   - eks:ListClusters
                   - eks:DescribeClusterVersions
                   - eks:DescribeAddonVersions
+                  - ec2:DescribeVpcs
                   - ec2:DescribeSubnets
                   - ec2:DescribeSecurityGroups
                   - ec2:DescribeSecurityGroupRules
@@ -149,7 +150,7 @@ Resources:
                 Condition:
                   StringLike: {"iam:AWSServiceName": [eks.amazonaws.com, eks-fargate.amazonaws.com, outposts.eks-local.amazonaws.com]}
               - Effect: Allow
-                Action: [ec2:DescribeVpcs, ec2:DescribeRouteTables, ec2:DescribeDhcpOptions, ec2:DescribeInstances, ec2:DescribeNetworkInterfaces]
+                Action: [ec2:DescribeRouteTables, ec2:DescribeDhcpOptions, ec2:DescribeInstances, ec2:DescribeNetworkInterfaces]
                 Resource: "*"
               - Effect: Allow
                 Action: [kms:DescribeKey, kms:CreateGrant]

@@ -36,7 +36,7 @@ func (s *Sim) check(c *Cluster, creating bool) *apiError {
 			return err
 		}
 	}
-	return cmp.Or(checkEndpoint(c), checkAutoMode(c), checkRemote(c), checkComponents(c))
+	return cmp.Or(checkEndpoint(c), checkAutoMode(c), s.checkRemote(c), checkComponents(c))
 }
 
 func validServiceRange(n *Network) bool {
@@ -128,17 +128,21 @@ func checkAutoMode(c *Cluster) *apiError {
 	return nil
 }
 
-func checkRemote(c *Cluster) *apiError {
+func (s *Sim) checkRemote(c *Cluster) *apiError {
 	if c.Remote == nil {
 		return nil
 	}
 	if len(c.Remote.Nodes) != 1 || len(c.Remote.Pods) > 1 || c.Access.Mode == "CONFIG_MAP" {
 		return invalid("Remote networks need one node network, at most one pod network, and access entries")
 	}
-	service, _ := netip.ParsePrefix(c.Network.ServiceCidr) // an IPv6 cluster has none
+	var taken []netip.Prefix
+	for _, cidr := range append([]string{c.Network.ServiceCidr}, s.ranges[c.VPC.ID]...) {
+		p, _ := netip.ParsePrefix(cidr) // an IPv6 cluster has no service range
+		taken = append(taken, p)
+	}
 	for _, network := range slices.Concat(c.Remote.Nodes, c.Remote.Pods) {
 		for _, cidr := range network.Cidrs {
-			if p, err := netip.ParsePrefix(cidr); err != nil || !p.Addr().IsPrivate() || p.Bits() < 8 || p.Overlaps(service) {
+			if p, err := netip.ParsePrefix(cidr); err != nil || !p.Addr().IsPrivate() || p.Bits() < 8 || slices.ContainsFunc(taken, p.Overlaps) {
 				return invalid("Invalid remote network %s", cidr)
 			}
 		}

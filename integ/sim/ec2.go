@@ -13,6 +13,7 @@ type ec2State struct {
 	subnets map[string]subnet
 	groups  map[string]*group
 	zoneIDs map[string]string
+	ranges  map[string][]string // of each VPC
 }
 
 type subnet struct{ vpc, zone string }
@@ -34,6 +35,12 @@ type Rule struct {
 func (s *Sim) AddSubnet(id, vpc, zone string) {
 	defer s.lock()()
 	s.subnets[id] = subnet{vpc, zone}
+}
+
+// SetRanges gives a VPC its IPv4 ranges. Otherwise it has none, and overlaps nothing.
+func (s *Sim) SetRanges(vpc string, cidrs ...string) {
+	defer s.lock()()
+	s.ranges[vpc] = cidrs
 }
 
 // SetZoneID gives a zone an id, such as use1-az3. Otherwise its name is its id.
@@ -132,6 +139,19 @@ func (s *Sim) describeSubnets(r *request) (any, *apiError) {
 			leaf("availabilityZone", s.subnets[id].zone), leaf("availabilityZoneId", s.zoneID(id))))
 	}
 	return tag("subnetSet", items...), err
+}
+
+func (s *Sim) describeVPCs(r *request) (any, *apiError) {
+	ids, err := described(s, r, "vpc-id", s.ranges)
+	var items []xml
+	for _, id := range ids {
+		var blocks []xml
+		for _, cidr := range s.ranges[id] {
+			blocks = append(blocks, tag("item", leaf("cidrBlock", cidr), tag("cidrBlockState", leaf("state", "associated"))))
+		}
+		items = append(items, tag("item", leaf("vpcId", id), tag("cidrBlockAssociationSet", blocks...)))
+	}
+	return tag("vpcSet", items...), err
 }
 
 func (s *Sim) describeGroups(r *request) (any, *apiError) {

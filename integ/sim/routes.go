@@ -58,6 +58,7 @@ func (s *Sim) routeOthers(mux *http.ServeMux) {
 	query := map[string]operation{
 		"sts:AssumeRole":                     s.assumeRole,
 		"ec2:DescribeSubnets":                s.describeSubnets,
+		"ec2:DescribeVpcs":                   s.describeVPCs,
 		"ec2:DescribeSecurityGroups":         s.describeGroups,
 		"ec2:DescribeSecurityGroupRules":     s.describeRules,
 		"ec2:AuthorizeSecurityGroupIngress":  s.authorizeIngress,

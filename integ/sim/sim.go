@@ -81,7 +81,7 @@ func Start(o Options) *Sim {
 	o.Region, o.Partition, o.HiddenBusy = cmp.Or(o.Region, "us-east-1"), cmp.Or(o.Partition, "aws"), cmp.Or(o.HiddenBusy, 2*time.Minute)
 	s := &Sim{
 		Options: o, now: time.Now().UTC().Truncate(time.Second), tokens: map[string]any{}, clusters: map[string]*cluster{},
-		ec2State: ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}, zoneIDs: map[string]string{}},
+		ec2State: ec2State{subnets: map[string]subnet{}, groups: map[string]*group{}, zoneIDs: map[string]string{}, ranges: map[string][]string{}},
 		iamState: iamState{
 			keys: map[string]string{}, policies: map[string][]Statement{}, trust: map[string][]string{}, used: map[Grant]bool{},
 		},

@@ -87,6 +87,8 @@ func (s *Stack) identify(r, old *resource) {
 // install gives a plain resource its effect.
 func (s *Stack) install(r *resource) {
 	switch r.typ {
+	case "AWS::EC2::VPC":
+		s.Sim.SetRanges(r.id, r.text("CidrBlock"))
 	case "AWS::EC2::Subnet":
 		s.Sim.AddSubnet(r.id, r.text("VpcId"), cmp.Or(r.text("AvailabilityZone"), r.text("AvailabilityZoneId"), "zone of "+r.path))
 	case "AWS::EC2::SecurityGroup":
