@@ -50,8 +50,12 @@ func TestStoredStateIsReadWhole(t *testing.T) {
 		written, _ := json.Marshal(e)
 		want := decode[map[string]any](t, r.Input)
 		delete(want, "Refusal") // package cfn adds and tests it
-		if state, ok := want["CfnEks"].(map[string]any); ok && state["unread"] == true {
+		state, _ := want["CfnEks"].(map[string]any)
+		if state["unread"] == true {
 			delete(state, "unlisted") // it never came without unread, and says no more than that
+		}
+		if goal, ok := state["goal"].(map[string]any); ok && len(goal) == 0 {
+			delete(state, "goal") // an empty one is written as none
 		}
 		if d := cmp.Diff(want, decode[map[string]any](t, written)); d != "" {
 			t.Errorf("after reading and writing (-want +got):\n%s", d)
