@@ -58,9 +58,12 @@ test("options become properties, beside the CDK's own", () => {
 test("a named cluster's grants name it, and a confirmed rename names the old one too", () => {
   const all = templates({ props: { clusterName: "next" }, use: { confirm: ["replace:prod"] } });
   const policy = resources(all, (_, id) => id.startsWith("ClusterCreationRoleDefaultPolicy"))[0][1].Properties.PolicyDocument;
-  const scope = (action) => policy.Statement.filter((s) => [s.Action].flat().includes(action)).flatMap((s) => JSON.stringify(s.Resource).match(/cluster\/[^"]+/g));
+  const allowing = (action) => policy.Statement.filter((s) => [s.Action].flat().includes(action));
+  const scope = (action) => allowing(action).filter((s) => !s.Condition).flatMap((s) => JSON.stringify(s.Resource).match(/cluster\/[^"]+/g));
   assert.deepEqual(scope("eks:ListUpdates"), ["cluster/next"]);
   assert.deepEqual(scope("eks:DeleteCluster"), ["cluster/next", "cluster/next/*", "cluster/prod"]);
+  const owner = { "Fn::Join": ["", ["1/", { Ref: "AWS::StackName" }, "/*"]] };
+  assert.deepEqual(allowing("eks:DeleteCluster").flatMap((s) => s.Condition ?? []), [{ StringLike: { "aws:ResourceTag/cfn-eks:owner": [owner] } }]);
 });
 
 test("config keeps the CDK's values and the escape hatches, and warns where it overrides a prop", () => {
