@@ -150,4 +150,3 @@ func TestCDKAdoptingAndGoingBack(t *testing.T) {
 		equal(t, "attributes", e.stack.Attributes(cdkCluster), ours)
 	})
 }
-
