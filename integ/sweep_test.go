@@ -43,11 +43,12 @@ func (f fault) String() string { return fmt.Sprint(f.kind, "-at-", f.at) }
 // faults lists all that can go wrong in a run like this one, which had no fault.
 func (tr *trial) faults() (all []fault) {
 	for i, c := range tr.calls {
-		// A wait repeats the same one or two calls, and its first and last rounds stand for the others.
+		// A wait repeats the same few calls, and its first and last rounds stand for the others.
 		same := func(j int) bool {
 			return j >= 0 && j < len(tr.calls) && tr.calls[j].Action == c.Action && tr.calls[j].Body == c.Body
 		}
-		if same(i-1) && same(i+1) || same(i-2) && same(i+2) || i < tr.firstSwept {
+		midWait := slices.ContainsFunc([]int{1, 2, 3}, func(round int) bool { return !c.Write && same(i-round) && same(i+round) })
+		if midWait || i < tr.firstSwept {
 			continue
 		}
 		kinds := []sim.Fault{sim.Throttle, sim.ServerError, sim.StaleRead, crash}
@@ -58,7 +59,7 @@ func (tr *trial) faults() (all []fault) {
 			all = append(all, fault{kind: kind, at: i})
 		}
 	}
-	// With a failure in the rollback as well, EKS has refused an undo.
+	// An operation that fails by itself has a twin that does not, which meets these faults.
 	for i := 0; i < tr.works && !tr.thenFail; i++ {
 		all = append(all, fault{kind: failed, at: i}, fault{kind: cancelled, at: i}, fault{kind: tooSlow, at: i})
 	}

@@ -21,7 +21,8 @@ type trial struct {
 
 	calls           []sim.Call // the handler's, in order
 	firstSwept      int        // the calls before this one are those of another operation too
-	works, requests int
+	works, requests int        // of the steps, only those that go forward count: an undo that EKS fails has no good end
+	undoing         bool
 	crashed         bool
 	mayRepeat       bool // the fault was on the answer itself
 }
@@ -115,6 +116,9 @@ func (tr *trial) arm() {
 		if tr.operation.extraHours > 0 && w.Type == "VersionUpdate" {
 			w.Duration = 330 * time.Second
 		}
+		if tr.undoing {
+			return
+		}
 		switch tr.works++; {
 		case tr.strikes(tr.works-1, failed):
 			fails(w)
@@ -127,7 +131,8 @@ func (tr *trial) arm() {
 		}
 	}
 	tr.stack.Prepare = func(*request, object) {
-		if tr.thenFail && tr.firstSwept == 0 && tr.sim.Stack("app").Status == "UPDATE_ROLLBACK_IN_PROGRESS" {
+		tr.undoing = tr.sim.Stack("app").Status == "UPDATE_ROLLBACK_IN_PROGRESS"
+		if tr.thenFail && tr.firstSwept == 0 && tr.undoing {
 			tr.firstSwept = len(tr.calls)
 		}
 		switch tr.requests++; {
