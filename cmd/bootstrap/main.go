@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -20,8 +19,6 @@ import (
 )
 
 func main() {
-	// The SDKs' tables leave the heap just short of its first collection, which would delay the first answer.
-	debug.SetGCPercent(150)
 	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(awshttp.NewBuildableClient()))
 	if err != nil {
 		log.Fatalf("loading the AWS configuration: %v", err)
