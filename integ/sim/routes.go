@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -68,12 +69,21 @@ func (s *Sim) routeOthers(mux *http.ServeMux) {
 		"cloudformation:GetTemplate":         s.onStack(getTemplate),
 		"cloudformation:ListStackResources":  s.onStack(s.listResources),
 		"cloudformation:ListExports":         s.listExports,
+		"sts:GetCallerIdentity":              s.callerIdentity,
+		"ec2:DescribeAvailabilityZones":      s.describeZones,
 	}
+	maps.Copy(query, s.stackWrites())
 	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, raw *http.Request) {
 		r := s.read(raw)
 		switch r.Header.Get("X-Amz-Target") {
 		case "AWSStepFunctions.StartExecution":
 			s.serve(w, r, "states:StartExecution", s.startExecution)
+			return
+		case "AmazonSQS.ReceiveMessage":
+			s.serve(w, r, "sqs:ReceiveMessage", s.receiveMessage)
+			return
+		case "AmazonSQS.DeleteMessage":
+			s.serve(w, r, "sqs:DeleteMessage", s.deleteMessage)
 			return
 		case "TrentService.DescribeKey":
 			s.serve(w, r, "kms:DescribeKey", s.describeKey)

@@ -23,6 +23,7 @@ type request struct {
 	role     string
 	account  string // of the role, if that is another
 	stale    bool
+	plainXML bool // it is answered as S3 does
 	updateID string
 }
 
@@ -138,9 +139,18 @@ func (s *Sim) overLimit(action string) bool {
 
 var ec2Codes = map[string]string{"AccessDeniedException": "UnauthorizedOperation", "ThrottlingException": "RequestLimitExceeded"}
 
+var queryCodes = map[string]string{
+	"AccessDeniedException": "AccessDenied", "ThrottlingException": "Throttling", "ServerException": "Server",
+}
+
 func encode(header http.Header, r *request, action string, out any, err *apiError) (int, []byte) {
 	service, name, _ := strings.Cut(action, ":")
+	content, _ := out.(xml)
 	switch {
+	case r.plainXML && err != nil:
+		return err.status, []byte(tag("Error", leaf("Code", err.code), leaf("Message", err.message)))
+	case r.plainXML:
+		return 200, []byte(content)
 	case r.form == nil && err != nil:
 		header.Set("X-Amzn-Errortype", err.code)
 		body, _ := json.Marshal(object{"__type": err.code, "message": err.message})
@@ -152,10 +162,9 @@ func encode(header http.Header, r *request, action string, out any, err *apiErro
 		code := cmp.Or(ec2Codes[err.code], err.code)
 		return err.status, []byte(tag("Response", tag("Errors", tag("Error", leaf("Code", code), leaf("Message", err.message)))))
 	case err != nil:
-		code := strings.TrimSuffix(err.code, "Exception")
+		code := cmp.Or(queryCodes[err.code], err.code)
 		return err.status, []byte(tag("ErrorResponse", tag("Error", leaf("Code", code), leaf("Message", err.message))))
 	}
-	content, _ := out.(xml)
 	if service != "ec2" {
 		content = tag(name+"Result", content)
 	}

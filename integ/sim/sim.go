@@ -57,6 +57,8 @@ type Sim struct {
 	RenameType func(string) string
 	// Invoke serves Lambda's Invoke.
 	Invoke func(function string, payload []byte) ([]byte, error)
+	// Operate serves CloudFormation's writes, and returns the stack's id.
+	Operate func(StackCall) (string, error)
 
 	server  *httptest.Server
 	mu      sync.Mutex
@@ -70,6 +72,11 @@ type Sim struct {
 
 	clusters map[string]*cluster
 	stacks   []*stackHistory // oldest first
+
+	changeSets []*changeSet
+	buckets    map[string]map[string][]byte
+	messages   []*message
+
 	ec2State
 	iamState
 	kmsState
@@ -88,10 +95,12 @@ func Start(o Options) *Sim {
 		kmsState:    kmsState{kmsKeys: map[string]Key{}, aliases: map[string]string{}, longAgo: time.Now().AddDate(-1, 0, 0)},
 		waiterState: waiterState{executions: map[string]bool{}},
 		effects:     map[string]bool{},
+		buckets:     map[string]map[string][]byte{},
 	}
 	mux := http.NewServeMux()
 	s.routeEKS(mux)
 	s.routeOthers(mux)
+	s.routeS3(mux)
 	s.server = httptest.NewServer(mux)
 	s.URL = s.server.URL
 	return s

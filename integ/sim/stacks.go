@@ -15,7 +15,7 @@ type Stack struct {
 	ID, Name, Status, Reason, Template    string
 	ParentID, RootID                      string // of a nested stack
 	DisableRollback, RetainExceptOnCreate bool
-	Parameters, Exports                   map[string]string
+	Parameters, Outputs, Exports          map[string]string
 	Resources                             []StackResource // the last entry of a logical id counts; DELETE_COMPLETE unlists it
 	Events                                []StackEvent    // oldest first
 }
@@ -114,7 +114,11 @@ func describeStack(_ *request, stack stackHistory) xml {
 	for _, key := range slices.Sorted(maps.Keys(stack.Parameters)) {
 		parameters = append(parameters, tag("member", leaf("ParameterKey", key), leaf("ParameterValue", stack.Parameters[key])))
 	}
-	return tag("Stacks", tag("member",
+	var outputs []xml
+	for _, key := range slices.Sorted(maps.Keys(stack.Outputs)) {
+		outputs = append(outputs, tag("member", leaf("OutputKey", key), leaf("OutputValue", stack.Outputs[key])))
+	}
+	return tag("Stacks", tag("member", tag("Outputs", outputs...),
 		leaf("StackId", stack.ID), leaf("StackName", stack.Name), leaf("StackStatus", stack.Status),
 		leaf("StackStatusReason", stack.Reason),
 		leaf("ParentId", stack.ParentID), leaf("RootId", stack.RootID), tag("Parameters", parameters...),

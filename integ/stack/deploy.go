@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfn-eks/cfn-eks/integ/sim"
 	"github.com/cfn-eks/cfn-eks/template"
 )
 
@@ -92,9 +93,14 @@ func (a *attempt) forward(u *unit, t *template.Stack) (reason string) {
 		return "" // the outputs may hang on what is left out
 	}
 	a.unanswered = ""
-	if t.Outputs(); a.unanswered != "" {
+	outputs := map[string]string{}
+	for name, value := range t.Outputs() {
+		outputs[name] = template.Text(value)
+	}
+	if a.unanswered != "" {
 		return a.report(&resource{path: "Outputs"}, nil, a.unanswered)
 	}
+	a.Sim.EditStack(u.id, func(stack *sim.Stack) { stack.Outputs = outputs })
 	return ""
 }
 

@@ -81,6 +81,8 @@ func (s *Stack) identify(r, old *resource) {
 	case "AWS::StepFunctions::StateMachine":
 		r.id = s.Sim.ARN("states", "stateMachine:"+s.Name+"-"+name)
 		r.attributes["Arn"] = r.id
+	default:
+		s.connect(r, name)
 	}
 }
 

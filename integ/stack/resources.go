@@ -24,6 +24,7 @@ type resource struct {
 	props      map[string]any
 	secret     bool // props holds a NoEcho value
 	attributes map[string]string
+	viaTopic   bool // its ServiceToken is a topic
 
 	failed     string         // CREATE or UPDATE, if that was the last to be tried and failed
 	lastGood   map[string]any // the properties before the Update that failed
@@ -32,7 +33,9 @@ type resource struct {
 
 const extraHour = "Custom::EKSExtraHour"
 
-func (r *resource) custom() bool { return r.typ == extraHour || diff.ResourceOf(r.typ) != "" }
+func (r *resource) custom() bool {
+	return r.viaTopic || r.typ == extraHour || diff.ResourceOf(r.typ) != ""
+}
 
 // bind makes the app evaluate against this stack.
 func (s *Stack) bind(app *template.App) {
@@ -80,6 +83,7 @@ func (s *Stack) evaluate(u *unit, declared *template.Resource) *resource {
 	marked := declared.Properties()
 	r.secret = template.HoldsSecret(marked)
 	r.props, _ = Plain(template.Reveal(marked)).(map[string]any)
+	r.viaTopic = s.topics[r.text("ServiceToken")]
 	for _, needed := range declared.Needs() {
 		r.needs = append(r.needs, needed.ID)
 	}

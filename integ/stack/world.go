@@ -28,6 +28,8 @@ type World struct {
 	keys      map[string]bool // the ids of those that stacks have made
 	serial    int
 	events    int
+	topics    map[string]bool       // by ARN; nil unless the world is served
+	pause     func(until time.Time) // set while a server's operation has its turn
 
 	mu    sync.Mutex // for what the simulator's hooks reach
 	queue []task
@@ -64,6 +66,13 @@ func (w *World) After(d time.Duration, run func()) {
 
 // step runs the next task that is due by the limit, and reports whether there was one.
 func (w *World) step(limit time.Time) bool {
+	if w.pause != nil { // the server runs the tasks, and comes back after each
+		early := w.Sim.Now().Before(limit)
+		if early {
+			w.pause(limit)
+		}
+		return early
+	}
 	w.collect() // a test may have invoked a function by itself
 	w.mu.Lock()
 	if len(w.queue) == 0 || w.queue[0].at.After(limit) {
