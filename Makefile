@@ -112,3 +112,22 @@ test-install:
 bench: cdk-apps-newest
 	go test -tags cdk -run '^$$' -bench . -benchtime 1x -timeout 30m ./integ
 	go test -run '^$$' -bench . -benchtime 5x ./cmd/cfn-eks
+
+.PHONY: build/trial test-aws clean-aws test-trial
+build/trial:
+	go build -o $@ ./integ/trial/cmd
+
+# These two act on a real account: see docs/real-account.md.
+test-aws: build/trial package
+	build/trial -account '$(ACCOUNT)' -bucket '$(BUCKET)' -run '$(RUN)'
+
+clean-aws: build/trial
+	build/trial -account '$(ACCOUNT)' -bucket '$(BUCKET)' -clean -name '$(TRIAL)'
+
+AWS_CLI ?= $(CURDIR)/build/awscli/bin/aws
+$(CURDIR)/build/awscli/bin/aws:
+	micromamba create -y -q -p $(CURDIR)/build/awscli -c conda-forge awscli
+
+# The trial and the AWS CLI against the simulator. The CLI mostly sleeps, so more tests than cores run at once.
+test-trial: cli package build/trial $(AWS_CLI)
+	AWS_CLI=$(AWS_CLI) go test -count 1 -timeout 10m -parallel 4 ./integ/trial -trial.full

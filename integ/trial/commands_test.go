@@ -80,8 +80,10 @@ func TestTheAWSCLIFollowsThePage(t *testing.T) {
 	}
 	write := func(logType string) {
 		properties := "{ServiceToken: !ImportValue cfn-eks-ServiceToken, Config: {name: prod, roleArn: 'arn:aws:iam::" + sim.Account +
-			":role/r', resourcesVpcConfig: {subnetIds: [subnet-a, subnet-b]}, logging: {clusterLogging: [{enabled: true, types: [" + logType + "]}]}}}"
-		if err := os.WriteFile(file, []byte("Resources:\n  Cluster: {Type: 'Custom::EKSCluster', Properties: "+properties+"}\n"), 0o600); err != nil {
+			":role/r', resourcesVpcConfig: {subnetIds: [subnet-a, subnet-b]}, " +
+			"logging: {clusterLogging: [{enabled: true, types: [" + logType + "]}]}}}"
+		body := "Resources:\n  Cluster: {Type: 'Custom::EKSCluster', Properties: " + properties + "}\n"
+		if err := os.WriteFile(file, []byte(body), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

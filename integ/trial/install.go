@@ -93,7 +93,8 @@ func (r *run) findVersions(ctx context.Context) error {
 
 func (r *run) upload(ctx context.Context, name string, body []byte) (key string, err error) {
 	key = r.name + "/" + name
-	_, err = r.s3.PutObject(ctx, &s3.PutObjectInput{Bucket: &r.Bucket, Key: &key, Body: bytes.NewReader(body), ExpectedBucketOwner: &r.Account})
+	in := &s3.PutObjectInput{Bucket: &r.Bucket, Key: &key, Body: bytes.NewReader(body), ExpectedBucketOwner: &r.Account}
+	_, err = r.s3.PutObject(ctx, in)
 	return key, err
 }
 

@@ -217,7 +217,8 @@ func (r *run) probeRate(ctx context.Context, name string) error {
 	var calls sync.WaitGroup
 	for range burst {
 		calls.Go(func() {
-			_, err := awscall.Call(ctx, awscall.Caller{}, "eks:DescribeCluster", name, r.eks.DescribeCluster, &eks.DescribeClusterInput{Name: &name})
+			in := &eks.DescribeClusterInput{Name: &name}
+			_, err := awscall.Call(ctx, awscall.Caller{}, actionOf(in), name, r.eks.DescribeCluster, in)
 			if awscall.Is(err, awscall.Throttled) {
 				throttled.Add(1)
 			}

@@ -79,7 +79,8 @@ var private = []struct {
 	{regexp.MustCompile(`https?://[^\s"]+`), "<url>"},
 	{regexp.MustCompile(`(assumed-role|user)/[^\s"]+`), "$1/<name>"},
 	{regexp.MustCompile(`\b\d{12}\b`), "<account>"},
-	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b([0-9a-f]{1,4}:){1,7}(:[0-9a-f]{0,4})+|\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b`), "<address>"},
+	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`), "<address>"},
+	{regexp.MustCompile(`\b([0-9a-f]{1,4}:){1,7}(:[0-9a-f]{0,4})+|\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b`), "<address>"},
 }
 
 func scrub(text string) string {

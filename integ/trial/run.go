@@ -96,7 +96,7 @@ func Run(ctx context.Context, t Target, selection string, zip []byte, save func(
 	err = r.runParts(ctx, chosen, zip, save)
 	r.say("Removing what the trial made.")
 	if left := r.clean(context.WithoutCancel(ctx), func(name string) bool { return runOf(name) == r.name }); left != nil {
-		left = fmt.Errorf("something is left, and may cost money: %w\nRun: make clean-aws ACCOUNT=%s BUCKET=%s NAME=%s",
+		left = fmt.Errorf("something is left, and may cost money: %w\nRun: make clean-aws ACCOUNT=%s BUCKET=%s TRIAL=%s",
 			left, t.Account, t.Bucket, r.name)
 		return errors.Join(err, left)
 	}
@@ -109,7 +109,8 @@ func (r *run) announce(chosen []part) {
 	for _, p := range chosen {
 		minutes, dollars, names = minutes+p.minutes, dollars+p.dollars*float64(p.minutes)/60, append(names, p.name)
 	}
-	r.say("This trial runs in account %s, %s, under the name %s. Its parts are %s.", r.Account, r.Config.Region, r.name, strings.Join(names, ", "))
+	r.say("This trial runs in account %s, %s, under the name %s.", r.Account, r.Config.Region, r.name)
+	r.say("Its parts are %s.", strings.Join(names, ", "))
 	r.say("It creates stacks with the provider, a VPC without gateways, IAM roles, log groups, a topic and a queue;")
 	r.say("EKS clusters without nodes, as its parts need them; and objects in s3://%s/%s/.", r.Bucket, r.name)
 	r.say("It takes about %d minutes and costs roughly $%.2f. It removes all of that at the end, or after Ctrl-C.", minutes, dollars+0.25)

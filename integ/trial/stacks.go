@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -160,11 +161,13 @@ func (r *run) deploy(ctx context.Context, d deployment) (outcome, error) {
 		return o, err
 	}
 	r.stacks[d.stack] = o
-	r.report.answer("StatusEvents", aws.ToString(o.events.find(r.named(d.stack), types.ResourceStatus(o.status)).PhysicalResourceId) == id, "")
+	ending := o.events.find(r.named(d.stack), types.ResourceStatus(o.status))
+	r.report.answer("StatusEvents", aws.ToString(ending.PhysicalResourceId) == id, "")
 	succeeded := o.status == "CREATE_COMPLETE" || o.status == "UPDATE_COMPLETE"
 	asExpected := o.status == d.ends || d.ends == succeeds && succeeded
 	if !asExpected || !strings.Contains(o.events.reasons(), d.says) {
-		return o, fmt.Errorf("stack %s ended %s, which or whose reason was not expected: %s", r.named(d.stack), o.status, o.events.reasons())
+		return o, fmt.Errorf("stack %s ended %s; expected %s with the reason %q: %s",
+			r.named(d.stack), o.status, cmp.Or(d.ends, "success"), d.says, o.events.reasons())
 	}
 	return o, nil
 }
