@@ -110,7 +110,7 @@ func (s *Server) operate(call sim.StackCall) (string, error) {
 	case call.Action == "DeleteStack":
 		return "", s.delete(target, shown, call.Retain)
 	case busy, strings.HasPrefix(shown.Status, "ROLLBACK_"), strings.HasPrefix(shown.Status, "DELETE_"), shown.Status == rollbackFailed:
-		return "", fmt.Errorf("Stack:%s is in %s state and can not be updated", shown.ID, shown.Status)
+		return "", fmt.Errorf("stack %s is in %s state and can not be updated", shown.ID, shown.Status)
 	default:
 		return s.deploy(target.Stack, shown, call)
 	}

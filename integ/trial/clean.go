@@ -52,10 +52,8 @@ func (a *account) clean(ctx context.Context, ours func(string) bool) error {
 		return errors.Join(failed, err)
 	}
 	// A stack whose deletion failed now goes without its custom resources, and then so does one that was nested in it.
-	if failed != nil {
-		for range 3 {
-			failed = deleteStacks(false)
-		}
+	for range 3 {
+		failed = deleteStacks(false)
 	}
 	if failed != nil {
 		return failed

@@ -46,7 +46,7 @@ func simulate(t *testing.T, o sim.Options) *simulated {
 	s.AddBucket("artifacts")
 	s.OnStart = func(w *sim.Work) {
 		if w.Type == "VersionUpdate" {
-			w.Duration = 4 * time.Minute // longer than the extra hour
+			w.Duration = 241 * time.Second // longer than the extra hour
 		}
 	}
 	world := stack.NewWorld(s, stack.InProcess(s, slog.New(slog.DiscardHandler), nil))

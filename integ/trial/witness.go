@@ -31,10 +31,7 @@ type answer struct{ reason string }
 
 // witness declares one. A new Name replaces it, and Fail is the reason with which its Create or Update fails.
 func (r *run) witness(properties object, after ...string) object {
-	all := object{"ServiceToken": r.base["Topic"], "ServiceTimeout": "600"}
-	for key, value := range properties {
-		all[key] = value
-	}
+	all := with(object{"ServiceToken": r.base["Topic"], "ServiceTimeout": "600"}, properties)
 	declared := object{"Type": witnessType, "Properties": all}
 	if len(after) > 0 {
 		declared["DependsOn"] = after
