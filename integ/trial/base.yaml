@@ -34,6 +34,15 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: eks-fargate-pods.amazonaws.com}, Action: "sts:AssumeRole"}]
       ManagedPolicyArns: [!Sub "arn:${AWS::Partition}:iam::aws:policy/AmazonEKSFargatePodExecutionRolePolicy"]
+  NodeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: ec2.amazonaws.com}, Action: "sts:AssumeRole"}]
+      ManagedPolicyArns:
+        - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSWorkerNodePolicy
+        - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly
   # EKS would make these by itself, and leave them behind.
   MainLogs:
     Type: AWS::Logs::LogGroup
@@ -70,5 +79,6 @@ Outputs:
   Green: {Value: !Ref Green}
   ClusterRole: {Value: !GetAtt ClusterRole.Arn}
   PodRole: {Value: !GetAtt PodRole.Arn}
+  NodeRole: {Value: !GetAtt NodeRole.Arn}
   Queue: {Value: !Ref Queue}
   Topic: {Value: !Ref Topic}

@@ -86,7 +86,7 @@ func (r *run) findVersions(ctx context.Context) error {
 	if len(all) < 2 {
 		return fmt.Errorf("EKS offers only the versions %v", all)
 	}
-	r.versions = all[len(all)-2:]
+	r.offered, r.versions = all, all[len(all)-2:]
 	r.report.answer("HideExtended", len(usual) < len(all), "%d of %d versions were listed", len(usual), len(all))
 	return nil
 }

@@ -19,7 +19,7 @@ type part struct {
 	do      func(*run, context.Context) error
 }
 
-// A cluster costs $0.10 an hour, and $1.65 more in the tier that the part eks tries last.
+// A cluster costs $0.10 an hour, $0.50 more in extended support, and $1.65 more in the tier that the part eks tries last.
 var parts = []part{
 	{"create", 12, 0.10, false, (*run).create},
 	{"refusal", 2, 0.10, true, (*run).refusal},
@@ -32,6 +32,7 @@ var parts = []part{
 	{"delete", 8, 0.10, true, (*run).deletion},
 	{"nested", 22, 0.10, false, (*run).nestedRollback},
 	{"eks", 60, 0.60, false, (*run).probeEKS},
+	{"nodes", 85, 0.45, false, (*run).probeNodes},
 	{"stacks", 20, 0, false, (*run).probeStacks},
 	{"hours", 66, 0, false, (*run).probeHours},
 }
@@ -60,7 +61,8 @@ type run struct {
 	*account
 	name     string
 	report   *Report
-	versions []string           // the newest two that EKS offers, oldest first
+	offered  []string           // the versions that EKS offers, oldest first
+	versions []string           // the newest two
 	base     map[string]string  // the outputs of base.yaml
 	stacks   map[string]outcome // by the end of their name
 	config   object             // of the main cluster

@@ -90,10 +90,7 @@ func (s *simulated) noWrites(t *testing.T) {
 	}
 }
 
-var unprobed = []string{
-	"StrictSkew", "AllowWideSkew", "NoNodeDowngrade", "InsightsBlock",
-	"NeedsAccessEntry", "GatewayByDefault", "NeedsCDKReads", "ResolveAliases",
-}
+var unprobed = []string{"InsightsBlock", "NeedsAccessEntry", "GatewayByDefault", "NeedsCDKReads", "ResolveAliases"}
 
 func TestAWholeRunFindsTheSimulatorsDefaults(t *testing.T) {
 	long(t)
@@ -133,7 +130,7 @@ func TestEachFlippedSwitchShowsInTheReport(t *testing.T) {
 			reflect.ValueOf(&o).Elem().FieldByName(name).Set(reflect.ValueOf(value))
 			s, part := simulate(t, o), "stacks"
 			if i <= slices.Index(sim.Switches(), "CallsPerSecond") {
-				part = "eks"
+				part = "eks,nodes"
 			}
 			if err := s.run(t.Context(), s.target(), part); err != nil {
 				t.Fatal(err)
@@ -178,7 +175,7 @@ func (s *simulated) killedAfter(ctx context.Context, calls int64, parts string) 
 
 func TestCleanRemovesWhatAKilledRunLeft(t *testing.T) {
 	long(t)
-	const parts, points = "changes,cancel,retry,profile,upgrade,nested,eks,stacks", 12
+	const parts, points = "changes,cancel,retry,profile,upgrade,nested,eks,nodes,stacks", 12
 	total, err := simulate(t, sim.Options{}).killedAfter(t.Context(), 1e9, parts)
 	if err != nil {
 		t.Fatal(err)
