@@ -47,6 +47,14 @@ func (r *run) probeRequest(name string) *eks.CreateClusterInput {
 	}
 }
 
+// begin starts a cluster's creation. It pauses, because a read just after that may not find the cluster.
+func (r *run) begin(ctx context.Context, in *eks.CreateClusterInput) error {
+	if _, err := call(ctx, r.account, *in.Name, r.eks.CreateCluster, in); err != nil {
+		return err
+	}
+	return r.Sleep(ctx, 15*time.Second)
+}
+
 func (r *run) probeEKS(ctx context.Context) error {
 	probes := []func(context.Context, string) error{
 		r.probeCreation, r.probeLogging, r.probeRefusals, r.probeGroups, r.probeUpgrade, r.probeTier, r.probeRate,
@@ -60,10 +68,8 @@ func (r *run) probeEKS(ctx context.Context) error {
 }
 
 func (r *run) probeCreation(ctx context.Context, name string) error {
-	for _, suffix := range []string{"probe", "early"} {
-		if _, err := call(ctx, r.account, r.named(suffix), r.eks.CreateCluster, r.probeRequest(suffix)); err != nil {
-			return err
-		}
+	if err := errors.Join(r.begin(ctx, r.probeRequest("probe")), r.begin(ctx, r.probeRequest("early"))); err != nil {
+		return err
 	}
 	_, refused, err := provoke(ctx, r, "", r.eks.DeleteCluster, &eks.DeleteClusterInput{Name: new(r.named("early"))})
 	if err != nil {

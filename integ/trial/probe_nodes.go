@@ -23,7 +23,7 @@ func (r *run) probeNodes(ctx context.Context) error {
 	}
 	versions, name, in := r.offered[len(r.offered)-widestSkew-2:], r.named("nodes"), r.probeRequest("nodes")
 	in.Version = &versions[0]
-	if _, err := call(ctx, r.account, name, r.eks.CreateCluster, in); err != nil {
+	if err := r.begin(ctx, in); err != nil {
 		return err
 	}
 	if _, err := r.created(ctx, name); err != nil {
