@@ -40,15 +40,21 @@ type fault struct {
 
 func (f fault) String() string { return fmt.Sprint(f.kind, "-at-", f.at) }
 
+// midWait reports whether call i lies between two equal rounds of reads. A wait's first and last rounds stand for the others.
+func midWait(calls []sim.Call, i int) bool {
+	sameRead := func(a, b sim.Call) bool { return !a.Write && a.Action == b.Action && a.Body == b.Body }
+	for round := 1; round <= min(6, i, len(calls)-1-i); round++ {
+		if slices.EqualFunc(calls[i-round:i+1], calls[i:i+round+1], sameRead) {
+			return true
+		}
+	}
+	return false
+}
+
 // faults lists all that can go wrong in a run like this one, which had no fault.
 func (tr *trial) faults() (all []fault) {
 	for i, c := range tr.calls {
-		// A wait repeats the same few calls, and its first and last rounds stand for the others.
-		same := func(j int) bool {
-			return j >= 0 && j < len(tr.calls) && tr.calls[j].Action == c.Action && tr.calls[j].Body == c.Body
-		}
-		midWait := slices.ContainsFunc([]int{1, 2, 3}, func(round int) bool { return !c.Write && same(i-round) && same(i+round) })
-		if midWait || i < tr.firstSwept {
+		if midWait(tr.calls, i) || i < tr.firstSwept {
 			continue
 		}
 		kinds := []sim.Fault{sim.Throttle, sim.ServerError, sim.StaleRead, crash}
