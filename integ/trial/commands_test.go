@@ -67,6 +67,31 @@ func TestTheMakeTargets(t *testing.T) {
 	s.nothingRemains(t)
 }
 
+func TestAnInterruptedCommandCleansUpAndLeavesItsReport(t *testing.T) {
+	long(t)
+	s, report := simulate(t, sim.Options{}), filepath.Join(t.TempDir(), "report.json")
+	s.tick(t, func() bool { return false })
+	var out bytes.Buffer
+	trial := s.command(t, "exec build/trial -run changes -bucket artifacts -account "+sim.Account+" -report "+report)
+	trial.Stdout, trial.Stderr = &out, &out
+	if err := trial.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for limit := time.Now().Add(3 * time.Minute); len(s.Work()) < 2 && time.Now().Before(limit); {
+		time.Sleep(50 * time.Millisecond)
+	}
+	if err := trial.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := trial.Wait(); err == nil || !strings.Contains(out.String(), "Nothing of the trial is left") {
+		t.Fatalf("the command ended with %v:\n%s", err, &out)
+	}
+	s.nothingRemains(t)
+	if r := readReport(t, report); len(r.Parts) != 3 || r.Parts[1].Result != "passed" || len(r.Disagreements()) > 0 {
+		t.Errorf("the report has the parts %v, and disagrees in %q", r.Parts, r.Disagreements())
+	}
+}
+
 func TestTheAWSCLIFollowsThePage(t *testing.T) {
 	long(t)
 	page, err := os.ReadFile("../../docs/cloudformation.md")

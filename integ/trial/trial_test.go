@@ -283,16 +283,19 @@ func TestUnknownWordingAndTypesDisagree(t *testing.T) {
 	}
 }
 
+func readReport(t *testing.T, file string) (r *Report) {
+	text, err := os.ReadFile(file)
+	if err := errors.Join(err, json.Unmarshal(text, &r)); err != nil || r == nil || len(r.Answers) == 0 {
+		t.Fatalf("%s is no report: %v", file, err)
+	}
+	return r
+}
+
 func TestReplay(t *testing.T) {
 	if *reportFile == "" {
 		t.Skip("-report names no report")
 	}
-	var r Report
-	text, err := os.ReadFile(*reportFile)
-	if err := errors.Join(err, json.Unmarshal(text, &r)); err != nil || len(r.Answers) == 0 {
-		t.Fatalf("%s is no report: %v", *reportFile, err)
-	}
-	for _, line := range r.Disagreements() {
+	for _, line := range readReport(t, *reportFile).Disagreements() {
 		t.Error(line)
 	}
 }
