@@ -1,7 +1,6 @@
 package leaf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,10 +20,15 @@ func Match(key string, valid []string) (string, bool) {
 }
 
 // Nearest is the valid word most like key.
-func Nearest(key string, valid []string) string {
-	// Swapped letters keep the length, so that breaks a tie.
-	gap := func(v string) int { return max(len(v)-len(key), len(key)-len(v)) }
-	return slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(key, a)-distance(key, b), gap(a)-gap(b)) })
+func Nearest(key string, valid []string) (nearest string) {
+	var best []int
+	for _, v := range valid {
+		// Swapped letters keep the length, so that breaks a tie.
+		if score := []int{distance(key, v), max(len(v)-len(key), len(key)-len(v))}; best == nil || slices.Compare(score, best) < 0 {
+			nearest, best = v, score
+		}
+	}
+	return nearest
 }
 
 func distance(key, valid string) int {
